@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sb.search_spaces.presets import PRESETS, RECIPES
+from sb.search_spaces.presets import PRESETS, SEARCHES
 from sb.search_spaces.settings import Finetuning, Pretraining
 from sb.search_spaces.tasks import TASKS
 from sb.trainers import hub
@@ -69,7 +69,7 @@ class Cell:
         initialise(encoder)
         pooler = encoder.layers[0].mix.state_dict() if self.model in BERTS else None  # as those checkpoints bring
         weights = FastWeights(shape, encoder.state_dict(), pooler)
-        return Finetune(weights, self.data, Finetuning.of(RECIPES["rtd"].first, chosen), seed=0)
+        return Finetune(weights, self.data, Finetuning.of(SEARCHES["rtd"].first, chosen), seed=0)
 
 
 @cache

@@ -41,7 +41,8 @@ _RESULTS = (
 
 def queue(home: Path, language: Path) -> None:
     """A pretraining with milestones, and a search from its weights in which some trials are pruned."""
-    from sb.scheduler.submit import PretrainRequest, Request, add_finetune, add_pretrain
+    from sb.scheduler.requests import PretrainRequest, Request
+    from sb.scheduler.submit import add_finetune, add_pretrain
     from sb.trainers.data.new_tokenizer import train_tokenizer
     from sb.trainers.data.toy_language import TOY_SUITE, TOY_TASKS, ToyLanguage
 

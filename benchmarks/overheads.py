@@ -18,7 +18,8 @@ from pathlib import Path
 import psutil
 from commands import sb
 
-from sb.scheduler.submit import PretrainRequest, Request, add_finetune, add_pretrain
+from sb.scheduler.requests import PretrainRequest, Request
+from sb.scheduler.submit import add_finetune, add_pretrain
 from sb.search_spaces.tasks import TASKS
 from sb.store.database import Store
 from sb.store.workspace import Workspace
@@ -38,8 +39,9 @@ with local_ray(1, 0):
 """
 
 
-def run_queue(home: Path) -> None:
-    if (run := subprocess.run([*SB, "run", f"--home={home}"], stderr=subprocess.PIPE, text=True)).returncode:
+def run_queue(home: Path, *options: str) -> None:
+    run = subprocess.run([*SB, "run", f"--home={home}", *options], stderr=subprocess.PIPE, text=True)
+    if run.returncode:
         sys.exit(run.stderr + (home / "run.log").read_text())
 
 
@@ -79,6 +81,19 @@ def start_and_search(home: Path, options: list[str]) -> None:
     idle = last - taken - sum(trial.seconds for trial in trials)
     print(f"The worker waits for Tune, Optuna and the database: {1000 * idle / len(trials):.0f} ms a trial, ", end="")
     print(f"{idle / (last - taken):.1%} of a search of {len(trials)} trials in {last - taken:.1f} s")
+    steps = sum(trial.step_seconds for trial in trials)
+    print(f"All but training steps, from the first step to the last result: {1 - steps / (last - first):.1%}")
+
+
+def side_by_side(folder: Path, options: list[str]) -> None:
+    """Two searches that differ in their seed, one after the other and then together."""
+    for parallel in (1, 2):
+        home = folder / f"parallel-{parallel}"
+        for seed in (0, 1):
+            sb(home, "queue", "add", "finetune", *options, "--seed", seed)
+        began = time.perf_counter()
+        run_queue(home, f"--parallel={parallel}")
+        print(f"Two searches with --parallel {parallel}: {time.perf_counter() - began:.0f} s", flush=True)
 
 
 def usage(run: psutil.Process) -> tuple[float, int]:
@@ -143,13 +158,15 @@ def light_commands(folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--only", choices=("start", "memory", "light"))
+    parser.add_argument("--only", choices=("start", "parallel", "memory", "light"))
     parser.add_argument("--memory-trials", type=int, default=500)
     args, search = parser.parse_known_args()
     print(f"Cores: {len(os.sched_getaffinity(0))}")
     with tempfile.TemporaryDirectory(prefix="sb-overheads-") as name:
         if args.only in (None, "start"):
             start_and_search(Path(name, "start"), search)
+        if args.only in (None, "parallel") and search:
+            side_by_side(Path(name), search)
         if args.only in (None, "light"):
             light_commands(Path(name))
         if args.only in (None, "memory"):

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from sb.scheduler.sampler import next_params
-from sb.search_spaces.presets import RECIPES, recipe_by_size
+from sb.search_spaces.presets import SEARCHES, search_by_size
 from sb.search_spaces.seeds import derive_seed
 from sb.search_spaces.settings import Finetuning
 from sb.search_spaces.spaces import TICKS
@@ -28,7 +28,7 @@ from sb.trainers.messages import finish
 from sb.trainers.models.load import load_weights
 
 RECORD = Path(__file__).with_name("searches.jsonl")
-SPACES = {"wide": recipe_by_size(128), "paper": RECIPES["rtd"]}
+SPACES = {"wide": search_by_size(128), "paper": SEARCHES["rtd"]}
 
 
 def recorded() -> dict[str, list[dict]]:
@@ -40,15 +40,15 @@ def recorded() -> dict[str, list[dict]]:
 
 def record(name: str, args: argparse.Namespace, cache: Path) -> list[dict]:
     task_name, space = name.split(":")
-    task, recipe, folder = TASKS[task_name], SPACES[space], hub.model_folder(Weights(args.model))
+    task, search, folder = TASKS[task_name], SPACES[space], hub.model_folder(Weights(args.model))
     tokenizer = Tokenizer(folder, 128)
     data, weights = (
         load_task(task, str(task_folder(task, args.data)), tokenizer, cache),
         load_weights(folder, tokenizer),
     )
-    first = vars(Finetuning.of(recipe.first, {"epochs": task.first_epochs}))
+    first = vars(Finetuning.of(search.first, {"epochs": task.first_epochs}))
     spec = SimpleNamespace(
-        space=recipe.space, first_params={k: first[k] for k in recipe.space}, seed=derive_seed(name), sign=1
+        space=search.space, first_params={k: first[k] for k in search.space}, seed=derive_seed(name), sign=1
     )
     trials, found = [], []
     for number in range(10):

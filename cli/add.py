@@ -21,6 +21,9 @@ NoPrune = Annotated[bool, Option("--no-prune", help="Run every trial to its end.
 Seed = Annotated[int, Option(help="The seed that all trials' seeds come from.")]
 Set = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Fix a setting. Repeatable.")]
 Space = Annotated[str | None, Option(metavar="FILE", help="A TOML search space, in place of the usual one.")]
+Plugins = Annotated[
+    list[str] | None, Option("--plugin", metavar="FILE", help="Python that adds an attention, objective or preset.")
+]
 Priority = Annotated[int, Option(help="Higher goes first.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Print the resolved specs, with their time and disk; queue nothing.")]
 Data = Annotated[str | None, Option(metavar="DIR", help="GLUE's task folders, or one task's. Default: the Hub.")]
@@ -38,6 +41,9 @@ def pretrain(
     steps: Annotated[str | None, Option(metavar="N", help="Updates. Default: the paper's.")] = None,
     budget: Annotated[str | None, Option(metavar="TIME", help="Training time for each trial, such as 6h.")] = None,
     tokenizer: Annotated[str | None, Option(help="A folder or a Hub id. Default: the preset's.")] = None,
+    recipe: Annotated[
+        str | None, Option(metavar="paper|fast", help="Default: the paper's, or that of the job continued.")
+    ] = None,
     milestones: Annotated[str, Option(help="Steps or shares at which to keep weights, or none.")] = DEFAULT_MILESTONES,
     trials: Annotated[int, Option(help="More than one searches the learning rate.")] = 1,
     probe: Annotated[str | None, Option(metavar="TASK", help="Ranks an RTD search. Default: sst2.")] = None,
@@ -51,17 +57,20 @@ def pretrain(
     seed: Seed = 0,
     assignments: Set = None,
     space: Space = None,
+    plugins: Plugins = None,
     priority: Priority = 0,
     dry_run: DryRun = False,
     home: Home = None,
 ) -> None:
     """Queue a pretraining: of a preset from random weights, or of any other model from where it stands."""
-    from sb.scheduler.submit import PretrainRequest, add_probed_pretrain
+    from sb.scheduler.requests import PretrainRequest
+    from sb.scheduler.submit import add_probed_pretrain
 
     store = open_store(home)
     request = PretrainRequest(
         model=model,
         name=name,
+        recipe=recipe,
         corpus=corpus,
         eval_corpus=eval_corpus,
         budget=budget,
@@ -77,6 +86,7 @@ def pretrain(
         seed=seed,
         assignments=[*(assignments or ()), *([] if steps is None else [f"steps={steps}"])],
         space=space,
+        plugins=plugins or (),
         priority=priority,
         dry_run=dry_run,
     )
@@ -107,12 +117,14 @@ def finetune(
     seed: Seed = 0,
     assignments: Set = None,
     space: Space = None,
+    plugins: Plugins = None,
     priority: Priority = 0,
     dry_run: DryRun = False,
     home: Home = None,
 ) -> None:
     """Queue a hyperparameter search on each task."""
-    from sb.scheduler.submit import Request, add_searches
+    from sb.scheduler.requests import Request
+    from sb.scheduler.submit import add_searches
     from sb.scheduler.task_sources import requested_sources
 
     store = open_store(home)
@@ -125,6 +137,7 @@ def finetune(
         seed=seed,
         assignments=assignments or (),
         space=space,
+        plugins=plugins or (),
         priority=priority,
         dry_run=dry_run,
     )
@@ -137,11 +150,11 @@ def finetune(
     if isinstance(spec := jobs[0].spec, PretrainSpec):
         undo = "" if dry_run else f"run `sb queue cancel {' '.join(str(job.id) for job in jobs)}`, and "
         say(
-            f"\nThis workspace has no pretrained {spec.preset}, so the paper's pretraining comes first: "
+            f"\nThis workspace has no pretrained {spec.origin}, so the paper's pretraining comes first: "
             f"{spec.trial({}).steps:,} steps on OpenWebText.\n"
             "It streams 38 GB of text, keeps about 18 GB of tokens, and took the paper days on a V100.\n"
             f"For something quicker, {undo}queue one of these instead:\n"
-            f"  sb queue add pretrain --model {spec.preset} --budget 6h     (and then this finetuning again)\n"
+            f"  sb queue add pretrain --model {spec.origin} --recipe fast --budget 6h   (then this finetuning again)\n"
             f"  sb queue add finetune --model google/electra-small-discriminator "
             f"{'...' if sources[0].task.own else f'--task {sources[0].task.name}'}"
         )

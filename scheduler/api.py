@@ -8,7 +8,8 @@ from pathlib import Path
 from sb.scheduler import references
 from sb.scheduler.compare import compare
 from sb.scheduler.predict import Prediction, Predictor
-from sb.scheduler.submit import PretrainRequest, Request, add_probed_pretrain, add_searches
+from sb.scheduler.requests import PretrainRequest, Request
+from sb.scheduler.submit import add_probed_pretrain, add_searches
 from sb.scheduler.task_sources import requested_sources
 from sb.search_spaces.errors import InputError, unknown
 from sb.search_spaces.settings import Value
@@ -51,6 +52,8 @@ class Bench:
         model: str | Path,
         *,
         name: str | None = None,
+        recipe: str | None = None,
+        plugins: Sequence[str | Path] | str | Path = (),
         corpus: Place = None,
         eval_corpus: Place = None,
         tokenizer: Place = None,
@@ -59,6 +62,7 @@ class Bench:
         eval_tasks: Names | None = None,
         data: Place = None,
         trials: int = 1,
+        space: Place = None,
         seed: int = 0,
         priority: int = 0,
         settings: Mapping[str, Value] | None = None,
@@ -67,6 +71,9 @@ class Bench:
         request = PretrainRequest(
             model=str(model),
             name=name,
+            recipe=recipe,
+            plugins=[str(plugins)] if isinstance(plugins, str | Path) else list(map(str, plugins)),
+            space=_text(space),
             corpus=_text(corpus),
             eval_corpus=_text(eval_corpus),
             tokenizer=_text(tokenizer),

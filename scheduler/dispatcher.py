@@ -119,7 +119,7 @@ class Dispatcher:
         live, store = self.live[job], self.store
         live.pid, live.phase, live.silence = update.pid, (update.progress or {}).get("phase"), 0
         if update.progress:
-            store.set_progress(live.trial, update.progress, update.seconds)
+            store.set_progress(live.trial, update.progress, update.seconds, update.step_seconds)
         if update.message is None:
             return True
         with store.transaction():

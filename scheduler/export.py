@@ -1,4 +1,4 @@
-"""Copies a model out of the workspace, with a model card. Weights are stored in transformers' form already."""
+"""Copies a model out of the workspace, with a model card. The paper's shapes are in transformers' form already."""
 
 import json
 import shutil
@@ -14,7 +14,8 @@ from sb.store.database import Store
 from sb.store.lineage import job_weights
 from sb.store.provenance import pretraining_notes
 from sb.store.records import Job, Trial
-from sb.trainers.files import PRETRAINING_FILE, atomic, empty_target
+from sb.trainers.files import NATIVE_TYPE, PRETRAINING_FILE, atomic, empty_target
+from sb.trainers.hub import read_config
 
 
 def export(store: Store, model: str, task: str | None, out: Path, job_id: int | None = None) -> Job:
@@ -37,7 +38,12 @@ def export(store: Store, model: str, task: str | None, out: Path, job_id: int | 
         assert trial
         folder = store.workspace.weights(job.id, trial.number)
     with atomic(out) as draft:
-        shutil.copytree(folder, draft, ignore=shutil.ignore_patterns(PRETRAINING_FILE))
+        if read_config(folder)["model_type"] == NATIVE_TYPE:
+            from sb.trainers.models.convert import convert
+
+            convert(folder, draft)
+        else:
+            shutil.copytree(folder, draft, ignore=shutil.ignore_patterns(PRETRAINING_FILE))
         (draft / "README.md").write_text(_card(name, job, trial, notes), encoding="utf-8")
     return job
 

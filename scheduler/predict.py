@@ -59,7 +59,9 @@ class Predictor:
             raise InputError(f"An example of {task.name} is {'one text' if len(task.texts) == 1 else 'two texts'}.")
         if not texts:
             return []
-        self.winner = self.winner or Winner(self.folder, self.settings.seq_len, self.settings.micro_batch_size)
+        self.winner = self.winner or Winner(
+            self.folder, self.settings.seq_len, self.settings.micro_batch_size, self.spec.plugins
+        )
         outputs = self.winner.outputs(texts)
         if not task.labels:
             return [Prediction(task.offset + task.top_score * value, None) for value in outputs[:, 0].tolist()]

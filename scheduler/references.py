@@ -43,6 +43,11 @@ def free_name(store: Store, stem: str) -> str:
     return next(name for n in range(1, len(taken) + 2) if (name := stem if n == 1 else f"{stem}-{n}") not in taken)
 
 
+def _own_preset(jobs: list[tuple[Job, PretrainSpec]], text: str) -> str | None:
+    name = text.strip().lower()
+    return name if any(spec.own_preset == name for _, spec in jobs) else None
+
+
 def own_weights(store: Store, text: str) -> Weights | None:
     """The pretraining job that `text` names: a preset, a name or `job:ID`, perhaps with `@STEP`."""
     name, at, milestone = text.partition("@")
@@ -51,15 +56,17 @@ def own_weights(store: Store, text: str) -> Weights | None:
         found = [(job, spec) for job, spec in jobs if job.id == int(number[1])]
         if not found:
             raise InputError(f"Job {number[1]} is not a pretraining job. `sb queue list` shows the jobs.")
-    elif preset := preset_name(name):
+    elif preset := preset_name(name) or _own_preset(jobs, name):
         found = [
             (job, spec)
             for job, spec in jobs
-            if spec.preset == preset and not spec.start and job.state != "cancelled" and not is_spent(store, job)
+            if spec.origin == preset and not (spec.start or job.state == "cancelled" or is_spent(store, job))
         ]
         found = [(job, spec) for job, spec in found if job.state != "failed"] or found
         if len(found) > 1:
-            names = ", ".join(f"job:{job.id}" if preset_name(job.model) else job.model for job, _ in found)
+            names = ", ".join(
+                f"job:{job.id}" if preset in (job.model, preset_name(job.model)) else job.model for job, _ in found
+            )
             raise InputError(f"There are {len(found)} pretraining jobs of {preset}. Name one of them: {names}.")
     else:
         found = [(job, spec) for job, spec in jobs if job.model == name]

@@ -7,9 +7,9 @@ from typing import Any
 from sb.scheduler import references
 from sb.search_spaces.cost import Size
 from sb.search_spaces.errors import InputError
-from sb.search_spaces.presets import PRESETS, RECIPES, Recipe, preset_name, recipe_by_size
+from sb.search_spaces.presets import PRESETS, SEARCHES, Search, preset_name, search_by_size
 from sb.search_spaces.settings import Training, Value
-from sb.search_spaces.specs import PretrainSpec, Weights
+from sb.search_spaces.specs import Plugin, PretrainSpec, Weights
 from sb.store.database import Store
 from sb.trainers import hub
 
@@ -42,12 +42,12 @@ def pretraining_start(
     return preset, start, defaults
 
 
-def finetuning_recipe(store: Store, weights: Weights, config_folder: Path | None, fixed: Mapping[str, Value]) -> Recipe:
+def finetuning_search(store: Store, weights: Weights, config_folder: Path | None, fixed: Mapping[str, Value]) -> Search:
     if weights.job and isinstance(spec := store.job(weights.job).spec, PretrainSpec):
-        return RECIPES[spec.trial({}).objective] if spec.preset else recipe_by_size(spec.trial({}).hidden)
+        return SEARCHES[spec.base_objective] if spec.preset else search_by_size(spec.trial({}).hidden)
     assert config_folder
     config = _config(weights, config_folder, fixed)
-    return recipe_by_size(Size.of_config(config).hidden)
+    return search_by_size(Size.of_config(config).hidden)
 
 
 def _config(weights: Weights, folder: Path, fixed: Mapping[str, Value]) -> dict[str, Any]:
@@ -58,3 +58,13 @@ def _config(weights: Weights, folder: Path, fixed: Mapping[str, Value]) -> dict[
     if config.get("position_biased_input", True) and 0 < positions < int(fixed.get("seq_len") or Training.seq_len):
         raise InputError(f"{weights.name} has {positions} positions. Add --set seq_len={positions}.")
     return config
+
+
+def weights_facts(weights: Weights | None) -> dict[str, object]:
+    """Only a folder can change under its name: a Hub model has a revision, and a job's weights are written once."""
+    is_folder = weights and weights.job is None and weights.revision is None
+    return {"weights": hub.weights_fingerprint(Path(weights.name))} if weights and is_folder else {}
+
+
+def inherited_plugins(store: Store, weights: Weights | None) -> tuple[Plugin, ...]:
+    return store.job(weights.job).spec.plugins if weights and weights.job else ()

@@ -47,3 +47,4 @@ class Update:
     progress: dict[str, Any] | None
     seconds: float  # of work since the last update
     pid: int | None = None
+    step_seconds: float = 0  # the part of `seconds` that training steps took

@@ -33,13 +33,13 @@ class Worker:
         self.greeted = False
 
     def step(self) -> Update:
-        start, message = time.monotonic(), None
+        start, message, self.step_seconds = time.monotonic(), None, 0.0
         if self.greeted:  # the driver first learns which process to end if the trial hangs
             # A worker outlives a killed run by a step. The next one must not write beside it.
             with FileLock(self.order.assignment.job_folder / "worker.lock"):
                 message = self._work(until=start + _UPDATE_SECONDS)
         self.greeted = True
-        return Update(message, self.meter.read(), time.monotonic() - start, os.getpid())
+        return Update(message, self.meter.read(), time.monotonic() - start, os.getpid(), self.step_seconds)
 
     def _work(self, until: float) -> News:
         assert self.messages
@@ -50,6 +50,7 @@ class Worker:
                     return message
                 before = self.meter.latest
                 self.meter.note(message)
+                self.step_seconds += message.seconds
                 if not before or COMPILING in (before.phase, message.phase) or time.monotonic() >= until:
                     return None
             self.messages.throw(Interrupted())

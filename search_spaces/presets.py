@@ -6,11 +6,10 @@ from sb.search_spaces.settings import Value
 from sb.search_spaces.spaces import Choice, Range, Space
 
 OPENWEBTEXT = "Skylion007/openwebtext"
-PRETRAINING_SPACE: Space = {"lr": Range(1e-4, 2e-3, log=True)}
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Search:
     """A finetuning search: its space, and the settings of its first trial."""
 
     space: Space
@@ -24,19 +23,19 @@ class Preset:
 
 
 _SCHEDULES: Space = {"batch_size": Choice((16, 32)), "epochs": Choice((3, 10))}
-RECIPES = {
-    "mlm": Recipe({"lr": Range(1e-5, 5e-5, log=True), **_SCHEDULES}, {"lr": 5e-5}),
-    "rtd": Recipe(
+SEARCHES = {
+    "mlm": Search({"lr": Range(1e-5, 5e-5, log=True), **_SCHEDULES}, {"lr": 5e-5}),
+    "rtd": Search(
         {"lr": Range(1e-4, 3e-4, log=True), "layer_decay": Choice((0.9, 0.8, 0.7)), **_SCHEDULES},
         {"lr": 3e-4, "layer_decay": 0.8, "bias_correction": False},
     ),
 }
 
 
-def recipe_by_size(hidden: int) -> Recipe:
+def search_by_size(hidden: int) -> Search:
     """For a model that `sb` did not pretrain. Wider models want lower rates."""
     lr = 3e-4 if hidden <= 256 else 1e-4 if hidden <= 512 else 3e-5 if hidden <= 768 else 2e-5
-    return Recipe({"lr": Range(1e-5, 5e-4, log=True), "layer_decay": Choice((1.0, 0.9, 0.8)), **_SCHEDULES}, {"lr": lr})
+    return Search({"lr": Range(1e-5, 5e-4, log=True), "layer_decay": Choice((1.0, 0.9, 0.8)), **_SCHEDULES}, {"lr": lr})
 
 
 _WORDPIECE = "google-bert/bert-base-uncased"

@@ -6,7 +6,9 @@ from functools import cache
 from typing import Any
 
 from sb.search_spaces.paths import public_name
-from sb.search_spaces.presets import OPENWEBTEXT, PRESETS, RECIPES
+from sb.search_spaces.presets import OPENWEBTEXT, PRESETS, SEARCHES
+from sb.search_spaces.recipes import fast_settings
+from sb.search_spaces.seeds import fingerprint
 from sb.search_spaces.settings import Finetuning, Pretraining, Value
 from sb.search_spaces.spaces import Choice, Range, Space, extremes
 from sb.search_spaces.specs import FinetuneSpec, PretrainSpec
@@ -40,6 +42,10 @@ def pretraining_departures(spec: PretrainSpec, params: Mapping[str, Value], step
         notes.append(f"pretrained on {public_name(spec.corpus)!r}, not OpenWebText")
     if preset and spec.tokenizer not in (None, preset.tokenizer):
         notes.append(f"tokenizer {public_name(str(spec.tokenizer))!r}")
+    notes += [f"plug-in {plugin.name!r} ({fingerprint(plugin.source)[:8]})" for plugin in spec.plugins]
+    if spec.recipe == "fast":
+        notes.append("the fast recipe")
+        paper = Pretraining.of(asdict(paper), fast_settings(spec.settings, spec.base_objective))
     if preset and (changed := _changed(asdict(spec.trial(params)), asdict(paper))):
         notes.append(f"pretraining settings: {show_all(changed)}")
     if trials > 1:
@@ -63,19 +69,19 @@ def finetuning_departures(spec: FinetuneSpec, facts: Mapping[str, Any], objectiv
 def _outside(
     settings: tuple[tuple[str, Value], ...], dimensions: tuple[tuple[str, Range | Choice], ...], objective: str | None
 ) -> list[str]:
-    """Cached, since a workspace's thousands of searches have a handful of recipes between them."""
+    """Cached, since a workspace's thousands of searches have a handful of spaces between them."""
     space = dict(dimensions)
     outside = []
-    for recipe in [RECIPES[objective]] if objective else RECIPES.values():
-        paper = asdict(Finetuning.of(recipe.first))
+    for search in [SEARCHES[objective]] if objective else SEARCHES.values():
+        paper = asdict(Finetuning.of(search.first))
         fixed = {key: value for key, value in settings if key not in space}
-        allowed = {key for key, value in fixed.items() if key in recipe.space and value in recipe.space[key]}
+        allowed = {key for key, value in fixed.items() if key in search.space and value in search.space[key]}
         found = [show_all({key: value}) for key, value in _changed(fixed, paper).items() if key not in allowed]
-        found += [show_all({key: fixed[key]}) for key in recipe.space if key in fixed.keys() - allowed]
+        found += [show_all({key: fixed[key]}) for key in search.space if key in fixed.keys() - allowed]
         found += [
             _show_dimension(key, space)
             for key, dimension in space.items()
-            if not all(value in recipe.space.get(key, (paper[key],)) for value in extremes(dimension))
+            if not all(value in search.space.get(key, (paper[key],)) for value in extremes(dimension))
         ]
         outside.append(list(dict.fromkeys(found)))
     return min(outside, key=len)

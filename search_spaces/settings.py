@@ -24,6 +24,7 @@ class Rule:
     high: float = math.inf
     choices: tuple[str, ...] = ()
     searchable: bool = True
+    extensible: bool = False  # a plug-in may add choices, so they are checked once it is loaded
 
     def read(self, key: str, given: object) -> Value:
         """The value of `given`, typed on a command line or read from a file."""
@@ -33,7 +34,7 @@ class Rule:
                 raise InputError(f"{key} must be true or false, not {given!r}.")
             return _SWITCH[text]
         if self.kind is str:
-            if text not in self.choices:
+            if text not in self.choices and not self.extensible:
                 raise InputError(f"{key} cannot be {given!r}. {suggestion(text, self.choices)}")
             return text
         wanted = f"{key} must be a {'whole ' if self.kind is int else ''}number from {self.low:g} to {self.high:g}"
@@ -53,9 +54,9 @@ def _key(default: T, kind: type, help: str, *limits: float, **more: Any) -> T:
     return field(default=default, metadata={"rule": Rule(kind, help, *limits, **more)})  # type: ignore[arg-type]
 
 
-def _fixed(default: T, kind: type, help: str, *limits: float, choices: tuple[str, ...] = ()) -> T:
+def _fixed(default: T, kind: type, help: str, *limits: float, **more: Any) -> T:
     """A key that is the same for all trials of a job, because their data or their protocol depends on it."""
-    return _key(default, kind, help, *limits, choices=choices, searchable=False)
+    return _key(default, kind, help, *limits, searchable=False, **more)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +70,8 @@ class Training:
     micro_batch_size: int | None = _key(None, int, "Sequences in one pass; gradients add up to the batch's", 1, 65_536)
     warmup_fraction: float = _key(0.1, float, "Share of the steps that warm up (pretraining: at most 10,000)", 0, 1)
     warmup_steps: int | None = _key(None, int, "Exact number of warm-up steps, in place of the share", 0, 1e8)
+    decay_fraction: float = _key(1.0, float, "Share of the steps that decay; the rate is stable before them", 0.001, 1)
+    optimizer: str = _key("adamw", str, "With muon, the layers' matrices use Muon", choices=("adamw", "muon"))
     weight_decay: float = _key(0.01, float, "Decoupled weight decay; none on biases and norms", 0, 10)
     adam_beta1: float = _key(0.9, float, "Adam's first-moment decay", 0, 0.999)
     adam_beta2: float = _key(0.999, float, "Adam's second-moment decay", 0, 0.9999)
@@ -135,7 +138,7 @@ class Pretraining(Training):
     WARMUP_CAP: ClassVar[float] = 10_000
 
     steps: int = _fixed(1_000_000, int, "Updates; 0 leaves the weights random", 0, 1e8)
-    objective: str = _fixed("mlm", str, "Masked or replaced tokens", choices=("mlm", "rtd"))
+    objective: str = _fixed("mlm", str, "Masked or replaced tokens", choices=("mlm", "rtd"), extensible=True)
     input_form: str = _fixed("pair", str, "How text is cut into inputs", choices=("pair", "contiguous"))
     architecture: str = _fixed(
         "electra", str, "Layout; deberta has disentangled positions", choices=("electra", "roberta", "deberta")
@@ -145,12 +148,21 @@ class Pretraining(Training):
     heads: int = _key(4, int, "Attention heads", 1, 128)
     ffn: int = _key(1024, int, "Feed-forward size", 8, 16_384)
     embedding: int | None = _key(None, int, "Embedding size, projected to the hidden size if they differ", 8, 4096)
+    rotary: bool = _key(False, bool, "Rotary positions, in place of absolute ones")
+    pre_norm: bool = _key(False, bool, "Normalise each block's input, and not the residual stream")
+    gated_ffn: bool = _key(False, bool, "A GELU-gated FFN, two thirds as wide, so with no more parameters")
+    attention: str = _key("softmax", str, "The usual one, or a plug-in's", choices=("softmax",), extensible=True)
     mask_decoder: bool = _key(False, bool, "DeBERTa's enhanced mask decoder")
     mask_rate: float = _key(0.15, float, "Share of the ordinary tokens that are predicted", 0.001, 1)
+    final_mask_rate: float | None = _key(None, float, "The mask rate moves linearly to this by the last step", 0.001, 1)
+    masking: str = _key("token", str, "What is masked as one piece", choices=("token", "word", "span"))
+    span_words: float = _key(3.0, float, "Mean length of a masked span, in words", 1, 100)
     mask_token_rate: float = _key(0.8, float, "Share of those that become [MASK]", 0, 1)
     random_token_rate: float = _key(0.1, float, "Share of those that become a random token", 0, 1)
     single_segment_rate: float = _key(0.1, float, "Share of pair inputs with one segment", 0, 1)
     short_input_rate: float = _key(0.05, float, "Share of pair inputs with a random length", 0, 1)
+    batch_ramp: float = _key(0.0, float, "Share of the steps in which the batch doubles from an eighth to whole", 0, 1)
+    disentangled_embeddings: bool = _key(False, bool, "RTD: the discriminator's gradient spares the generator's tables")
     generator_size: float = _key(0.25, float, "RTD: the generator's share of the width, heads and FFN", 0.01, 1)
     discriminator_weight: float = _key(50.0, float, "RTD: weight of the discriminator's loss", 0, 1e4)
     probe_steps: int = _fixed(500, int, "RTD searches: length of the finetuning that ranks trials", 1, 1e5)
@@ -159,18 +171,33 @@ class Pretraining(Training):
         if self.hidden % self.heads:
             nearest = min((n for n in range(1, 129) if self.hidden % n == 0), key=lambda n: abs(n - self.heads))
             raise InputError(f"hidden={self.hidden} does not divide into heads={self.heads}. Try heads={nearest}.")
+        if self.rotary and self.hidden // self.heads % 2:
+            raise InputError(f"rotary turns pairs of numbers, but each head has {self.hidden // self.heads}.")
         if self.mask_token_rate + self.random_token_rate > 1 + 1e-9:
             raise InputError("mask_token_rate and random_token_rate add up to more than 1. Lower one of them.")
         if self.architecture == "roberta" and self.embedding not in (None, self.hidden):
             raise InputError(f"RoBERTa cannot project its embeddings. Use embedding={self.hidden}, its hidden size.")
-        if self.mask_decoder and (self.architecture, self.objective) != ("deberta", "mlm"):
+        if self.mask_decoder and (self.architecture != "deberta" or self.objective == "rtd"):
             raise InputError("mask_decoder needs architecture=deberta and objective=mlm. Set mask_decoder=false.")
         if self.mask_decoder and self.layers < 2:
             raise InputError("mask_decoder reuses the last layer, so it needs layers=2 or more.")
 
+    def mask_rate_at(self, step: int) -> float:
+        return self.mask_rate + ((self.final_mask_rate or self.mask_rate) - self.mask_rate) * step / max(1, self.steps)
+
+    def batch_stages(self) -> list[tuple[range, int]]:
+        """The steps of each batch size. There are few sizes, since each has kernels and graphs of its own."""
+        bounds = [round(self.steps * self.batch_ramp * third / 3) for third in range(4)] + [self.steps]
+        return [(range(*bounds[n : n + 2]), math.ceil(self.batch_size / 2 ** (3 - n))) for n in range(4)]
+
+    def inputs_before(self, step: int) -> int:
+        spared = ((self.batch_size - size, steps) for steps, size in self.batch_stages())
+        return step * self.batch_size - sum(n * len(range(steps.start, min(step, steps.stop))) for n, steps in spared)
+
 
 # A checkpoint that is pretrained further brings these with it.
-SHAPE_KEYS = ("architecture", "layers", "hidden", "heads", "ffn", "embedding")
+SWITCHES = ("rotary", "pre_norm", "gated_ffn")
+SHAPE_KEYS = ("architecture", "layers", "hidden", "heads", "ffn", "embedding", "attention", *SWITCHES)
 
 # What transformers calls them: too far from ours for a spelling match.
 _USUAL_NAMES = {"learning_rate": "lr", "max_length": "seq_len", "max_seq_length": "seq_len", "bs": "batch_size"}

@@ -21,12 +21,21 @@ class Weights:
     revision: str | None = None  # the Hub's commit
 
 
+@dataclass(frozen=True)
+class Plugin:
+    """A copy of a user's file, as it was when the job was queued."""
+
+    name: str
+    source: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class _Search:
     settings: dict[str, Value]  # those of the first trial; later ones differ in the keys of `space`
     space: Space
     seed: int
     prune: bool
+    plugins: tuple[Plugin, ...] = ()  # its own, after those of the job whose weights it starts from
 
     @property
     def first_params(self) -> dict[str, Value]:
@@ -50,6 +59,14 @@ class PretrainSpec(_Search):
     milestones: list[str]
     probe: Task | None  # the task that ranks the trials of an RTD search
     data: str | None  # where the probe's files are; None for the Hub
+    recipe: str = "paper"
+    own_preset: str | None = None  # a plug-in's, which varies `preset`
+    base_objective: str = "mlm"  # the built-in one that its objective is, or extends
+
+    @property
+    def origin(self) -> str | None:
+        """The preset that `--model` knows it by."""
+        return self.own_preset or self.preset
 
     @property
     def metric(self) -> str:
@@ -109,6 +126,7 @@ Spec = PretrainSpec | FinetuneSpec
 def spec_from_json(kind: str, text: str) -> Spec:
     data = json.loads(text)
     data["space"] = space_from_data(data["space"])
+    data["plugins"] = tuple(Plugin(**plugin) for plugin in data["plugins"])
     for key in ("start", "model"):
         if data.get(key):
             data[key] = Weights(**data[key])

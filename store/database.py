@@ -166,12 +166,15 @@ class Store:
         sql = "select trial, tick, score from reports where job = ? and score is not null order by trial, tick"
         return self.db.execute(sql, [job]).fetchall()
 
-    def set_progress(self, trial: Trial, progress: Mapping[str, Any] | None, seconds: float) -> None:
+    def set_progress(
+        self, trial: Trial, progress: Mapping[str, Any] | None, seconds: float, in_steps: float = 0
+    ) -> None:
         """Add to the trial's time and replace its progress, without waiting for the disk: no result depends on it."""
-        sql = "update trials set progress = coalesce(?, progress), seconds = seconds + ? where job = ? and number = ?"
+        sql = """update trials set progress = coalesce(?, progress), seconds = seconds + ?,
+            step_seconds = step_seconds + ? where job = ? and number = ?"""
         self.db.execute("pragma synchronous = normal")
         with self.transaction():
-            self.db.execute(sql, [progress and json.dumps(progress), seconds, trial.job, trial.number])
+            self.db.execute(sql, [progress and json.dumps(progress), seconds, in_steps, trial.job, trial.number])
             if progress and progress.get("loss") is not None:
                 point = [100 * progress["step"] // progress["steps"], progress["step"], progress["loss"]]
                 self.db.execute("replace into losses values (?, ?, ?, ?, ?)", [trial.job, trial.number, *point])

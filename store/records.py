@@ -61,6 +61,7 @@ class Trial:
     metrics: dict[str, float]
     error: str | None
     seconds: float
+    step_seconds: float  # the part of `seconds` that training steps took
     progress: dict[str, Any] | None
 
     @classmethod

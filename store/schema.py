@@ -42,6 +42,7 @@ create table trials (
     metrics text not null default '{}',
     error text,
     seconds real not null default 0,
+    step_seconds real not null default 0,
     progress text,
     primary key (job, number)
 );

@@ -2,25 +2,39 @@
 
 import statistics
 import time
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import cycle
 
-from sb.trainers.loop import Loop, Workload
+from sb.trainers.loop import Loop
 from sb.trainers.messages import Progress, Working
+from sb.trainers.pretrain import Pretrain
 
 _WARM_UP, _FEWEST = 2, 3
 _USUAL_STEP = 0.01  # seconds
 
 
-def calibrate(workload: Workload, budget: float) -> Working[int]:
+def calibrate(workload: Pretrain, budget: float) -> Working[int]:
     """Time steps on a model that is then thrown away, for a fiftieth of the budget or half a minute."""
     workload.steps = int(budget / _USUAL_STEP) + 1  # so that it compiles if the real run will
-    loop, seconds = Loop(workload), list[float]()
-    run = 1 if workload.hardware.device.type == "cpu" else 10  # a GPU works while the host makes the next batch
-    allowed = min(30, budget / 50)
+    workload.settings = replace(workload.settings, steps=workload.steps)
+    loop, mean = Loop(workload), 0.0
+    for steps, _ in reversed(workload.settings.batch_stages()):
+        if share := len(steps) / workload.steps:
+            middle = cycle(steps[len(steps) // 2 :][:50])  # where a scheduled mask rate is at its mean
+            mean += share * (yield from _step_seconds(loop, middle, share * min(30, budget / 50)))
+    return max(1, int(budget / mean))
+
+
+def _step_seconds(loop: Loop, steps: Iterator[int], allowed: float) -> Working[float]:
+    run = 1 if loop.hardware.device.type == "cpu" else 10  # a GPU works while the host makes the next batch
+    seconds = list[float]()
     while len(seconds) < _WARM_UP + _FEWEST or sum(seconds[_WARM_UP:]) < allowed:
         start = time.perf_counter()
         for _ in range(run):
+            loop.step = next(steps)
             loop.train_step()
-        workload.hardware.wait()
+        loop.hardware.wait()
         seconds.append(time.perf_counter() - start)
         yield Progress("timing steps", len(seconds), len(seconds))
-    return max(1, int(run * budget / statistics.median(seconds[_WARM_UP:])))
+    return statistics.median(seconds[_WARM_UP:]) / run

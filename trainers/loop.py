@@ -103,14 +103,16 @@ class Loop:
 
     def train_to(self, last: int) -> Working[None]:
         while self.step < last:
+            start = time.perf_counter()
             loss = self.train_step()
             # Under fp16 a step that overflows is skipped and halves the scale, so only a run of them counts.
             skipping = self.optimizer.scales_loss
             if self.step % _CHECK_EVERY == 0 and not (loss.isfinite() or (skipping and self.optimizer.loss_scale > 1)):
                 raise Diverged(f"the loss was {float(loss)} at step {self.step}")
             self.losses[(self.step - 1) * TICKS // self.workload.steps] += loss.nan_to_num(posinf=0)
+            seconds = time.perf_counter() - start
             self.workload.reached(self.step)
-            yield Progress(TRAINING, self.step, self.workload.steps, loss)
+            yield Progress(TRAINING, self.step, self.workload.steps, loss, seconds)
 
     def run(self, path: Path, every: float, reported: int = 0) -> Generator[Message, None, None]:
         """Train from the checkpoint at `path`, if there is one, and report each tick after `reported`.
@@ -142,7 +144,10 @@ class Loop:
             raise
 
     def _tensors(self) -> dict[str, Tensor]:
-        return {**self.optimizer.tensors(), "losses": self.losses}
+        model = self.workload.model
+        kept = model.state_dict().keys()
+        buffers = {f"{name}/buffer": tensor for name, tensor in model.named_buffers() if name in kept}
+        return {**self.optimizer.tensors(), **buffers, "losses": self.losses}
 
     def _notices(self) -> Iterator[Notice]:
         while self.workload.notices:

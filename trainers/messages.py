@@ -34,6 +34,7 @@ class Progress:
     done: int
     total: int
     loss: SupportsFloat | None = None  # left on the device, since most are never shown
+    seconds: float = 0  # that the host spent on this training step
 
 
 @dataclass(frozen=True)

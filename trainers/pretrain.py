@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sb.search_spaces.presets import RECIPES
+from sb.search_spaces.presets import SEARCHES
 from sb.search_spaces.settings import Finetuning, Pretraining
 from sb.search_spaces.spaces import RUNGS, TICKS
 from sb.trainers.data.corpus import Corpus
@@ -19,10 +19,12 @@ from sb.trainers.finetune import Finetune
 from sb.trainers.loop import Loop
 from sb.trainers.messages import Diverged, Progress, Working
 from sb.trainers.models.load import FastWeights
-from sb.trainers.models.objectives import Objective
+from sb.trainers.models.objectives import MaskedTokens, Objective
 from sb.trainers.models.shape import DROPOUT
 
 _EVALUATION_BATCH = {"cpu": 16, "cuda": 128}
+# The same for every trial and objective. All chosen tokens are hidden, so copying the input earns nothing.
+_HELD_OUT = Pretraining(masking="token", mask_rate=0.15, mask_token_rate=1, random_token_rate=0)
 
 
 class Pretrain:
@@ -45,19 +47,14 @@ class Pretrain:
         self.micro_batch_size, self.notices = settings.micro_batch_size, list[str]()
         most = _EVALUATION_BATCH[self.hardware.device.type]
         self.evaluation_size = min(most, settings.micro_batch_size or most)
-        tokenizer = corpus.train.tokenizer
-        self.masker = Masker(len(tokenizer), tokenizer.special, tokenizer.token_id("mask"))
-        # The same for every trial and objective. All chosen tokens are hidden, so copying the input earns nothing.
-        rng = np.random.default_rng(0)
-        self.held_out = self.masker(corpus.evaluation.inputs(corpus.held_out, rng, 0, 0), rng, 0.15, 1, 0)
+        self.masker, rng = Masker(corpus.train.tokenizer), np.random.default_rng(0)
+        self.held_out = self.masker(corpus.evaluation.inputs(corpus.held_out, rng, 0, 0), rng, _HELD_OUT, 0)
         self.unigram_loss = corpus.unigram_loss(self.held_out.targets)
 
     def micro_batches(self, step: int) -> Iterator[MaskedBatch]:
-        settings = self.settings
         rng = np.random.default_rng([self.seed, step])
-        inputs = self.corpus.batch(self.seed, step, settings, rng)
-        batch = self.masker(inputs, rng, settings.mask_rate, settings.mask_token_rate, settings.random_token_rate)
-        return batch.split(self.micro_batch_size)
+        inputs = self.corpus.batch(self.seed, step, self.settings, rng)
+        return self.masker(inputs, rng, self.settings, step).split(self.micro_batch_size)
 
     def reached(self, step: int) -> None:
         if self.milestone:
@@ -80,10 +77,11 @@ class Pretrain:
 
     def _held_out_loss(self) -> Working[float]:
         self.model.eval()
+        predictor = self.model.predictor
         total, done = torch.zeros((), device=self.hardware.device), 0
         for batch in self.held_out.split(self.evaluation_size):
             with torch.no_grad(), self.hardware.autocast():
-                total += self.model.predictor(batch)
+                total += MaskedTokens.loss(predictor, predictor.on_device(batch))  # with nothing that a plug-in adds
             done += len(batch.inputs)
             yield Progress("evaluating", done, len(self.held_out.inputs))
         if not math.isfinite(total):
@@ -93,7 +91,7 @@ class Pretrain:
     def _probe_score(self, data: TaskData) -> Working[float]:
         """A short finetuning of a copy of the encoder, the same for every trial."""
         settings = replace(
-            Finetuning.of(RECIPES["rtd"].first),
+            Finetuning.of(SEARCHES["rtd"].first),
             dropout=DROPOUT,
             precision=self.settings.precision,
             execution=self.settings.execution,

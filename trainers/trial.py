@@ -15,7 +15,7 @@ from sb.search_spaces.seeds import derive_seed, fingerprint
 from sb.search_spaces.settings import Pretraining
 from sb.search_spaces.spaces import extremes
 from sb.search_spaces.specs import FinetuneSpec, PretrainSpec, Weights
-from sb.trainers import hub
+from sb.trainers import hub, plugin
 from sb.trainers.budget import calibrate
 from sb.trainers.data.corpus import HELD_OUT_REGION, Corpus, Windows
 from sb.trainers.data.shards import ShardCache
@@ -74,7 +74,7 @@ class FinetuneJob:
         self.spec, fixed, folder = spec, spec.trial({}), _folder(spec.model, assignment)
         self.tokenizer = Tokenizer(folder, fixed.seq_len)
         self.data = load_task(spec.task, spec.data, self.tokenizer, assignment.cache, fixed.both_orders)
-        self.weights = load_weights(folder, self.tokenizer)
+        self.weights = load_weights(folder, self.tokenizer, plugin.load(spec.plugins).attentions)
         self.facts = {
             **self.data.facts,
             "weights": hub.weights_fingerprint(folder),
@@ -103,7 +103,7 @@ class PretrainJob:
     corpus: Corpus
 
     def __init__(self, spec: PretrainSpec, assignment: Assignment) -> None:
-        self.spec, self.fixed = spec, spec.trial({})
+        self.spec, self.fixed, self.registry = spec, spec.trial({}), plugin.load(spec.plugins)
         # Taken once: a job that has started has its own tokens and tokenizer, whatever becomes of the files.
         self.facts: dict[str, Any] = {"files": assignment.facts.get("files") or files_fingerprint(spec)}
         folder = _folder(spec.start, assignment) if spec.start else self._own_tokenizer(assignment.job_folder)
@@ -112,7 +112,7 @@ class PretrainJob:
         self.facts["size"] = list(Size.of_settings(self.fixed, len(self.tokenizer)))
         self.start: tuple[FastWeights, Path] | None = None
         if spec.start:
-            weights = load_weights(folder, self.tokenizer)
+            weights = load_weights(folder, self.tokenizer, self.registry.attentions)
             if not isinstance(weights, FastWeights):
                 raise InputError(f"{spec.start.name} differs from the encoders that sb pretrains. It can be finetuned.")
             self.start, self.facts["weights"] = (weights, folder), hub.weights_fingerprint(folder)
@@ -155,10 +155,10 @@ class PretrainJob:
     def _model(self, settings: Pretraining, seed: int) -> Objective:
         Hardware.find().seed(derive_seed(seed, "weights"))
         if self.start is None:
-            tokenizer = self.tokenizer
-            shape = Shape.of(settings, len(tokenizer), tokenizer.token_id("pad"), tokenizer.with_types)
-            return build_objective(shape, settings)
-        model = build_objective(self.start[0].shape, settings)
+            tokenizer, attention = self.tokenizer, self.registry.attentions[settings.attention]
+            shape = Shape.of(settings, len(tokenizer), tokenizer.token_id("pad"), tokenizer.with_types, attention)
+            return build_objective(shape, settings, self.registry.objectives)
+        model = build_objective(self.start[0].shape, settings, self.registry.objectives)
         continue_from(model, *self.start)
         return model
 

@@ -13,7 +13,8 @@ import pytest
 from sb.scheduler.crashes import MAX_CRASHES
 from sb.scheduler.options import RunOptions
 from sb.scheduler.ray_start import guard_environment
-from sb.scheduler.submit import PretrainRequest, add_pretrain
+from sb.scheduler.requests import PretrainRequest
+from sb.scheduler.submit import add_pretrain
 from sb.scheduler.updates import Failure, OutOfMemory, Stopped, Update
 from sb.store import edits
 from sb.store.database import Store

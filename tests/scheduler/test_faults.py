@@ -13,7 +13,8 @@ from safetensors.torch import load_file, save
 
 from sb.scheduler.options import RunOptions
 from sb.scheduler.ray_start import guard_environment
-from sb.scheduler.submit import PretrainRequest, Request, add_finetune, add_pretrain
+from sb.scheduler.requests import PretrainRequest, Request
+from sb.scheduler.submit import add_finetune, add_pretrain
 from sb.scheduler.worker import Worker
 from sb.search_spaces.tasks import TASKS
 from sb.store import edits

@@ -14,7 +14,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from sb.scheduler.submit import PretrainRequest, add_pretrain
+from sb.scheduler.requests import PretrainRequest
+from sb.scheduler.submit import add_pretrain
 from sb.store.database import Store
 from sb.store.workspace import Workspace
 from support import SB, TINY, sb, sb_json, sets

@@ -15,7 +15,8 @@ from sb.scheduler.checkup import checkup
 from sb.scheduler.driver import CRASHED, OUT_OF_MEMORY
 from sb.scheduler.gpu import cuda_environment, find_gpu
 from sb.scheduler.options import RunOptions
-from sb.scheduler.submit import PretrainRequest, add_pretrain
+from sb.scheduler.requests import PretrainRequest
+from sb.scheduler.submit import add_pretrain
 from sb.search_spaces.errors import InputError
 from sb.store.schedule import next_jobs
 from sb.store.summaries import summarise

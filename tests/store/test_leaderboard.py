@@ -5,7 +5,8 @@ import pytest
 
 from sb.scheduler.duplicates import Duplicate
 from sb.scheduler.references import rows_of
-from sb.scheduler.submit import PretrainRequest, Request, add_finetune, add_pretrain
+from sb.scheduler.requests import PretrainRequest, Request
+from sb.scheduler.submit import add_finetune, add_pretrain
 from sb.search_spaces.paths import predictions_file
 from sb.search_spaces.tasks import TASKS, Suite
 from sb.store.comparison import compare_rows

@@ -17,7 +17,19 @@ from sb.trainers.models.translate import config_of, to_transformers
 from support import TINY, VOCAB, padded, random_inputs, stock_model
 
 MASK = 4
-masker = Masker(VOCAB, np.arange(5), MASK)
+
+
+class Vocabulary:
+    special = np.arange(5)
+
+    def __len__(self):
+        return VOCAB
+
+    def token_id(self, _):
+        return MASK
+
+
+masker = Masker(Vocabulary())
 
 
 def preset_settings(preset, *more):
@@ -27,8 +39,7 @@ def preset_settings(preset, *more):
 def masked(lengths, settings, seed=0):
     inputs = random_inputs(lengths)
     inputs.ids[inputs.starts], inputs.ids[inputs.starts + inputs.lengths - 1] = 2, 3
-    rates = settings.mask_rate, settings.mask_token_rate, settings.random_token_rate
-    return inputs, masker(inputs, np.random.default_rng(seed), *rates)
+    return inputs, masker(inputs, np.random.default_rng(seed), settings, 0)
 
 
 def tiny_objective(preset):

@@ -64,6 +64,35 @@ def test_the_schedule_is_transformers(steps, warmup):
     assert [schedule(step, steps, warmup) for step in range(steps)] == list(map(theirs.lr_lambdas[0], range(steps)))
 
 
+def test_the_stable_schedule_is_transformers():
+    theirs = transformers.get_wsd_schedule(torch.optim.SGD([torch.zeros(1)]), 5, 10, 50, decay_type="linear")
+    assert [schedule(step, 50, 5, 0.2) for step in range(50)] == pytest.approx([*map(theirs.lr_lambdas[0], range(50))])
+
+
+@pytest.mark.parametrize("precision", ["bf16", "fp32", "fp16"])
+def test_muon_updates_the_layers_matrices_as_torchs_does_and_adam_the_rest(precision):
+    torch.manual_seed(0)
+    ours = nn.Sequential(nn.Embedding(9, 8), nn.ModuleList([nn.Linear(8, 24), nn.Linear(24, 8)]), nn.Linear(8, 2))
+    theirs, settings = deepcopy(ours), Finetuning(lr=0.05, warmup_steps=0, weight_decay=0.5, optimizer="muon")
+    optimizer = Optimizer(ours, settings, 10**9, Hardware(torch.device("cpu"), precision), {})
+    biases = [parameter for parameter in theirs.parameters() if parameter.ndim == 1]
+    groups = [{"params": [theirs[0].weight, theirs[2].weight]}, {"params": biases, "weight_decay": 0}]
+    stock = [
+        torch.optim.Muon([layer.weight for layer in theirs[1]], 0.05, 0.5, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(groups, 0.05, eps=1e-6, weight_decay=0.5),
+    ]
+    for step, size in enumerate([1, 0.01, torch.inf if precision == "fp16" else 1, 5]):
+        for mine, other in zip(ours.parameters(), theirs.parameters(), strict=True):
+            other.grad = size * torch.randn_like(other)
+            mine.grad = other.grad * (optimizer.loss_scale if precision == "fp16" else 1)
+        optimizer.set_rates(step)
+        optimizer.update()
+        if nn.utils.clip_grad_norm_(theirs.parameters(), 1).isfinite():
+            [part.step() for part in stock]
+    # Torch's always rounds to bf16. An update is about 0.01.
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict(), atol=2e-3, rtol=0)
+
+
 def test_warm_up_lengths():
     assert [Pretraining().warmup(steps) for steps in (1_450_000, 1_000_000, 2000)] == [10_000, 10_000, 200]
     assert Finetuning().warmup(245_440) == 24_544

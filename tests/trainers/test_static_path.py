@@ -32,6 +32,8 @@ from sb.trainers.pretrain import Pretrain
 from sb.trainers.stepper import choose_execution
 from support import TINY, VOCAB, random_inputs
 
+SWITCHES = dict.fromkeys(("rotary", "pre_norm", "gated_ffn", "disentangled_embeddings"), True) | {"optimizer": "muon"}
+
 
 @pytest.fixture(scope="module")
 def workload(language, tokenizer, tmp_path_factory):
@@ -100,8 +102,9 @@ def test_one_compilation_serves_every_rate_and_batch_size(workload, counter):
     assert counter.frame_count == 2
 
 
-def test_compiled_pretraining_equals_the_static_one(workload, counter):
-    found, expected = (trained(workload("electra", execution)) for execution in ("compiled", "static"))
+@pytest.mark.parametrize("changes", [{}, SWITCHES])
+def test_compiled_pretraining_equals_the_static_one(changes, workload, counter):
+    found, expected = (trained(workload("electra", execution, **changes)) for execution in ("compiled", "static"))
     torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
     assert counter.frame_count == 5  # the vocabulary, and two regions at each of two widths
 
@@ -140,7 +143,7 @@ class Recording(TorchDispatchMode):
         if function._schema.is_mutable:
             self.before += [(t, t.clone()) for t in tree_leaves((args, kwargs)) if isinstance(t, torch.Tensor)]
         result = function(*args, **kwargs)
-        if not function.is_view:
+        if not function.is_view and function.namespace != "profiler":
             # Aliases, since autograd copies a gradient that something else still holds.
             outputs = [t if t is None else t.detach() for t in tree_leaves(result)]
             self.calls.append((function, args, kwargs, outputs))
@@ -202,6 +205,7 @@ def test_training_goes_on_when_recording_fails(workload, monkeypatch):
         ("electra_deberta", {"precision": "bf16"}),
         ("deberta", {"micro_batch_size": 4}),
         ("roberta", {}),
+        ("electra", SWITCHES | {"precision": "fp16"}),
     ],
 )
 def test_replayed_graphs_equal_plain_calls_bit_for_bit(kind, changes, workload, monkeypatch):

@@ -13,7 +13,6 @@ import transformers
 from safetensors.torch import load_file, save_file
 from sklearn.metrics import accuracy_score
 
-from sb.scheduler.submit import PretrainRequest, Request, add_finetune, add_pretrain
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.presets import PRESETS
 from sb.search_spaces.tasks import TASKS
@@ -23,77 +22,14 @@ from sb.trainers.data.task_data import load_task
 from sb.trainers.data.task_files import read_task
 from sb.trainers.finetune import Finetune
 from sb.trainers.loop import Loop
-from sb.trainers.messages import Assignment, Attempt, Diverged, Facts, Interrupted, Notice, Progress, Report
+from sb.trainers.messages import Attempt, Diverged, Facts, Notice, Progress
 from sb.trainers.metrics import task_metrics
 from sb.trainers.models.encoder import Encoder
 from sb.trainers.models.load import load_weights
 from sb.trainers.models.translate import to_transformers
 from sb.trainers.trial import TrialRunner
-from support import TINY, padded, stock_model
-
-
-@pytest.fixture
-def pretraining(store, language):
-    def spec(preset, *assignments, **options):
-        text = {"corpus": str(language / "corpus.txt"), "tokenizer": str(language / "tokenizer")}
-        fixed = dict(item.split("=") for item in (*TINY, *assignments))
-        request = PretrainRequest(model=preset, assignments=list(map("=".join, fixed.items())), **text, **options)
-        return add_pretrain(store, request).spec
-
-    return spec
-
-
-@pytest.fixture
-def finetuning(store, language, tokenizer, tmp_path):
-    def spec(name, task, *assignments):
-        stock_model(name).save_pretrained(tmp_path / name)
-        tokenizer.stock.save_pretrained(tmp_path / name)
-        request = Request(
-            model=str(tmp_path / name), data=str(language / "glue"), assignments=["seq_len=32", *assignments]
-        )
-        return add_finetune(store, request, [TASKS[task]])[0].spec
-
-    return spec
-
-
-def assignment(spec, folder, **changes):
-    paths = {name: folder / name for name in ("job_folder", "checkpoint", "weights", "milestones", "cache")}
-    start = {
-        "params": {},
-        "seed": 7,
-        "facts": {},
-        "reported": 0,
-        "best": None,
-        "start": None,
-        "checkpoint_seconds": 1e9,
-    }
-    return Assignment(spec=spec, **paths, **start | changes)
-
-
-def reports(spec, folder, **changes):
-    return [item for item in TrialRunner().run(assignment(spec, folder, **changes)) if isinstance(item, Report)]
-
-
-def broken_run(spec, folder, kill):
-    """Interrupts or kills the trial every few messages until it ends. Returns its reports and where it resumed."""
-    stored, resumed, runner = [], [], TrialRunner()
-    while len(stored) < 8:
-        trial = runner.run(assignment(spec, folder, reported=len(stored), checkpoint_seconds=0 if kill else 1e9))
-        patience = None
-        for message in trial:
-            if isinstance(message, Attempt):
-                stuck = resumed[-1:] == [message.step]
-                resumed.append(message.step)
-                patience = 1000 if stuck else 3
-            elif isinstance(message, Report):
-                stored.append(message)
-                patience = 2
-            elif patience is not None and (patience := patience - 1) == 0:
-                if not kill:
-                    with pytest.raises(Interrupted):
-                        trial.throw(Interrupted())
-                break
-    return stored, resumed
+from support import padded
+from trial_runs import assignment, broken_run, reports
 
 
 @pytest.mark.parametrize("kill", [False, True])

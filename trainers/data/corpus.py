@@ -130,7 +130,8 @@ class Corpus:
         return found
 
     def batch(self, seed: int, step: int, settings: Pretraining, rng: np.random.Generator) -> Sequences:
-        indices = self.indices(seed, step * settings.batch_size, settings.batch_size)
+        first = settings.inputs_before(step)
+        indices = self.indices(seed, first, settings.inputs_before(step + 1) - first)
         return self.train.inputs(indices, rng, settings.single_segment_rate, settings.short_input_rate)
 
     def unigram_loss(self, targets: NDArray[np.integer]) -> float:

@@ -1,5 +1,6 @@
 """A Hugging Face tokenizer, set up so that text is only ever text."""
 
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -9,10 +10,16 @@ from typing import Any
 import numpy as np
 import tokenizers
 import transformers
+from numpy.typing import NDArray
 
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.seeds import fingerprint
 from sb.trainers.data.sequences import Sequences, chunks
+
+
+def _is_in_word(character: str) -> bool:
+    """A letter, a digit, an accent, or some of a character's bytes."""
+    return character == "\N{REPLACEMENT CHARACTER}" or (bool(character) and unicodedata.category(character)[0] in "LMN")
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,18 @@ class Tokenizer:
     @cached_property
     def sentence_ends(self) -> list[int]:
         return [found for mark in ".!?。" if (found := self.backend.token_to_id(mark)) is not None]
+
+    @cached_property
+    def word_parts(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """For each token: whether it can continue a word, and whether a word can go on after it.
+
+        Each kind of tokenizer marks this in its own way, so it is read from how the token decodes after a letter.
+        """
+        letter = self.backend.encode("a", add_special_tokens=False).ids
+        skip = len(self.backend.decode(letter, skip_special_tokens=False))
+        texts = self.backend.decode_batch([[*letter, token] for token in range(len(self))], skip_special_tokens=False)
+        ends = np.array([(_is_in_word(text[skip : skip + 1]), _is_in_word(text[skip:][-1:])) for text in texts])
+        return ends[:, 0], ends[:, 1]
 
     def encode_examples(self, examples: list[tuple[str, ...]]) -> Sequences:
         """Single texts or pairs with their special tokens, cut to `seq_len`, the longer text first."""

@@ -1,7 +1,7 @@
-"""Self-attention over length groups, with DeBERTa's disentangled position terms where the shape has them."""
+"""Self-attention over length groups, with the positions that the shape has: disentangled, rotary or neither."""
 
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +11,28 @@ from sb.trainers.models.dropout import Mask, draw, dropout, masked
 from sb.trainers.models.layout import Layout
 from sb.trainers.models.regions import region
 from sb.trainers.models.shape import Shape
+
+ROTARY_BASE = 10_000
+
+
+class Places(NamedTuple):
+    """What all layers know of where the tokens are."""
+
+    layout: Layout
+    distances: Tensor | None  # the embeddings of -longest to longest, query minus key
+    turns: Tensor | None  # as `rotary_turns` gives them
+
+
+def rotary_turns(positions: Tensor, head_size: int) -> Tensor:
+    """RoFormer's rotations as complex factors on queries, keys and values, [tokens, 3, 1, head size / 2]."""
+    angles = positions[:, None] * ROTARY_BASE ** (torch.arange(0, head_size, 2, device=positions.device) / -head_size)
+    angles = torch.stack([angles, angles, torch.zeros_like(angles)], dim=1)[:, :, None]
+    return torch.complex(angles.cos(), angles.sin())
+
+
+def _turned(qkv: Tensor, turns: Tensor) -> Tensor:
+    pairs = torch.view_as_complex(qkv.float().view(len(qkv), 3, -1, turns.shape[3], 2))
+    return torch.view_as_real(pairs * turns).flatten(1).to(qkv.dtype)
 
 
 class Attention(nn.Module):
@@ -26,18 +48,29 @@ class Attention(nn.Module):
             self.position_key = nn.Linear(hidden, hidden, bias=False)
             self.position_query = nn.Linear(hidden, hidden)
         self.scale = (hidden // shape.heads * (3 if shape.relative else 1)) ** -0.5
+        self.plugin = shape.attention.module(shape) if shape.attention else None
 
-    def forward(self, x: Tensor, layout: Layout, distances: Tensor | None, queries: Tensor | None = None) -> Tensor:
-        """`x` and `queries` are [tokens, hidden]. `distances` embeds -longest to longest, query minus key."""
+    def forward(self, x: Tensor, places: Places, queries: Tensor | None = None) -> Tensor:
+        """`x` and `queries` are [tokens, hidden]."""
+        layout, distances, turns = places
+        qkv = self._project(x, queries) if turns is None else _turned(self._project(x, queries), turns)
         tables = () if distances is None else self._project_positions(distances)
         rate = self.shape.attention_dropout if self.training else 0
         contexts = []
-        for padding, (q, k, v) in zip(layout.padding, layout.split(self._project(x, queries)), strict=True):
+        for padding, (q, k, v) in zip(layout.padding, layout.split(qkv), strict=True):
             count, length, _ = q.shape
             windows = (table.narrow(1, layout.longest + 1 - length, 2 * length).contiguous() for table in tables)
-            mask = draw((count, length, length), rate, q.device)
-            contexts.append(_attend(q, k, v, padding, mask, *windows))
+            if self.plugin is None:
+                contexts.append(_attend(q, k, v, padding, draw((count, length, length), rate, q.device), *windows))
+            else:
+                contexts.append(self._plugged(self.plugin, q, k, v, _with_positions(q, k, padding, *windows)))
         return layout.join(contexts)
+
+    def _plugged(self, plugin: nn.Module, q: Tensor, k: Tensor, v: Tensor, bias: Tensor) -> Tensor:
+        """A plug-in sees what `scaled_dot_product_attention` takes: sequences first, and queries not yet scaled."""
+        given = q * q.shape[2] ** 0.5, k, v, bias.expand(-1, q.shape[1], -1)
+        context: Tensor = plugin(*(t.unflatten(0, (self.shape.heads, -1)).transpose(0, 1) for t in given))
+        return context.transpose(0, 1).reshape(v.shape).to(v.dtype)
 
     def _project(self, x: Tensor, queries: Tensor | None) -> Tensor:
         """The scores' scale goes into the queries' weights, which are far fewer than the scores."""
@@ -65,14 +98,19 @@ def _scales(hidden: int, scale: float, device: torch.device) -> Tensor:
 
 @region
 def _attend(q: Tensor, k: Tensor, v: Tensor, bias: Tensor, mask: Mask | None, *tables: Tensor) -> Tensor:
-    """One group. `tables` are the position keys and queries of its 2 × length distances."""
+    scores = torch.baddbmm(_with_positions(q, k, bias, *tables), q, k.mT)
+    return masked(scores.softmax(-1, dtype=q.dtype), mask).bmm(v)
+
+
+def _with_positions(q: Tensor, k: Tensor, bias: Tensor, *tables: Tensor) -> Tensor:
+    """`tables` are the position keys and queries of one group's 2 × length distances."""
     if tables:
         to_position, from_position = (
             content.view(len(table), -1, q.shape[2]).bmm(table.mT).view(*q.shape[:2], -1)
             for content, table in zip((q, k), tables, strict=True)
         )
         bias = _PositionScores.apply(to_position, from_position, bias)  # type: ignore[no-untyped-call]
-    return masked(torch.baddbmm(bias, q, k.mT).softmax(-1, dtype=q.dtype), mask).bmm(v)
+    return bias
 
 
 def _band(scores: Tensor) -> Tensor:

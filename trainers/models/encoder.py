@@ -1,20 +1,25 @@
-"""The post-norm encoder of BERT, RoBERTa, ELECTRA and DeBERTa, on one flat matrix of tokens with no padding."""
+"""The encoder of BERT, RoBERTa, ELECTRA and DeBERTa, on one flat matrix of tokens with no padding."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sb.trainers.models.attention import Attention
+from sb.trainers.models.attention import Attention, Places, rotary_turns
 from sb.trainers.models.dropout import Mask, draw, dropout, masked
 from sb.trainers.models.layout import Layout
 from sb.trainers.models.packing import Packed
 from sb.trainers.models.regions import region
 from sb.trainers.models.shape import Shape
+from sb.trainers.models.tables import ShiftedTable
 
 
 def initialise(model: nn.Module) -> None:
-    """BERT's initial weights."""
+    """BERT's initial weights. A plug-in's attention keeps those that it gave itself."""
+    plugins = [item.plugin for item in model.modules() if isinstance(item, Attention) and item.plugin is not None]
+    spared = {module for plugin in plugins for module in plugin.modules()}
     for module in model.modules():
+        if module in spared or isinstance(module, ShiftedTable):
+            continue
         if isinstance(module, nn.Linear | nn.Embedding):
             nn.init.normal_(module.weight, std=0.02)
         if isinstance(module, nn.Linear) and module.bias is not None:
@@ -41,6 +46,12 @@ class Embeddings(nn.Module):
         self.words, self.positions, self.types = other.words, other.positions, other.types
         if not self.project_first:
             self.norm = other.norm
+
+    def follow(self, other: "Embeddings") -> None:
+        """Use the tables of `other`, with shifts that take all of this side's gradient."""
+        for name in ("words", "positions", "types"):
+            if (table := getattr(other, name)) is not None:
+                setattr(self, name, ShiftedTable(table))
 
     def forward(self, ids: Tensor, types: Tensor, positions: Tensor) -> Tensor:
         x: Tensor = self.words(ids)
@@ -69,34 +80,36 @@ class Embeddings(nn.Module):
 class Layer(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.rate = shape.dropout
+        self.rate, self.pre_norm = shape.dropout, shape.pre_norm
         self.attention = Attention(shape)
         self.mix = nn.Linear(shape.hidden, shape.hidden)
         self.mix_norm = nn.LayerNorm(shape.hidden, shape.eps)
-        self.up = nn.Linear(shape.hidden, shape.ffn)
-        self.down = nn.Linear(shape.ffn, shape.hidden)
+        self.up = nn.Linear(shape.hidden, shape.inner)
+        self.gate = nn.Linear(shape.hidden, shape.inner) if shape.gated_ffn else None
+        self.down = nn.Linear(shape.inner, shape.hidden)
         self.down_norm = nn.LayerNorm(shape.hidden, shape.eps)
 
     def forward(
-        self,
-        x: Tensor,
-        layout: Layout,
-        distances: Tensor | None,
-        queries: Tensor | None = None,
-        rows: Tensor | None = None,
-    ) -> Tensor:
-        context = self.attention(x, layout, distances, queries)
-        x = x if queries is None else queries
+        self, x: Tensor, stream: Tensor, places: Places, queries: Tensor | None = None, rows: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """The normalised output, and the residual stream. Under post-norm they are one and the same."""
+        context = self.attention(x, places, queries)
         if rows is not None:
-            x, context = x.index_select(0, rows), context.index_select(0, rows)
+            stream, context = stream.index_select(0, rows), context.index_select(0, rows)
         rate = self.rate if self.training else 0
-        return self._feed(x, context, draw(x.shape, rate, x.device), draw(x.shape, rate, x.device))
+        outputs = self._feed(stream, context, draw(stream.shape, rate, x.device), draw(stream.shape, rate, x.device))
+        return outputs[0], outputs[-1]
 
     @region
-    def _feed(self, x: Tensor, context: Tensor, first: Mask | None, second: Mask | None) -> Tensor:
-        x = self.mix_norm(masked(self.mix(context), first, x)).to(x.dtype)
-        output: Tensor = self.down_norm(masked(self.down(functional.gelu(self.up(x))), second, x))
-        return output.to(x.dtype)
+    def _feed(self, stream: Tensor, context: Tensor, first: Mask | None, second: Mask | None) -> tuple[Tensor, ...]:
+        stream = masked(self.mix(context), first, stream)
+        x = self.mix_norm(stream).to(stream.dtype)
+        inner = functional.gelu(self.up(x))
+        if self.gate is not None:
+            inner = inner * self.gate(x)
+        stream = masked(self.down(inner), second, stream if self.pre_norm else x)
+        x = self.down_norm(stream).to(stream.dtype)
+        return (x, stream) if self.pre_norm else (x,)
 
 
 class Encoder(nn.Module):
@@ -123,13 +136,14 @@ class Encoder(nn.Module):
         decoder: twice over the same keys and values, with absolute positions added to the first queries.
         """
         x = self.embeddings(batch["ids"] if ids is None else ids, batch["types"], batch["positions"])
-        layout = Layout(batch, self.shape.heads, x.dtype)
-        distances = self.embeddings.distances_within(layout.longest)
-        *lower, last = self.layers
+        shape, layout = self.shape, Layout(batch, self.shape.heads, x.dtype)
+        turns = rotary_turns(batch["positions"], shape.hidden // shape.heads) if shape.rotary else None
+        places = Places(layout, self.embeddings.distances_within(layout.longest), turns)
+        stream, queries, (*lower, last) = x, None, self.layers
         for layer in lower:
-            x = layer(x, layout, distances)
-        queries = None
+            x, stream = layer(x, stream, places)
         if decoder_positions is not None:
-            queries = last(x, layout, distances, x + decoder_positions(batch["positions"]).to(x.dtype))
-        output: Tensor = last(x, layout, distances, queries, rows)
+            absolute = decoder_positions(batch["positions"]).to(x.dtype)
+            queries, stream = last(x, stream + absolute, places, x + absolute)
+        output: Tensor = last(x, stream, places, queries, rows)[0]
         return output

@@ -1,5 +1,6 @@
-"""Opens a Hugging Face checkpoint and makes fresh classifiers from it."""
+"""Opens a checkpoint, Hugging Face's or sb's own, and makes fresh classifiers from it."""
 
+from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,13 +12,16 @@ from safetensors.torch import load_file
 
 from sb.search_spaces.errors import InputError
 from sb.trainers.data.tokenizer import Tokenizer
-from sb.trainers.files import PRETRAINING_FILE
+from sb.trainers.files import NATIVE_TYPE, PRETRAINING_FILE
+from sb.trainers.hub import read_config
 from sb.trainers.models.classifier import Classifier, FastClassifier, StockClassifier
 from sb.trainers.models.encoder import Encoder
+from sb.trainers.models.native import Native
 from sb.trainers.models.objectives import Objective
-from sb.trainers.models.shape import Shape
+from sb.trainers.models.shape import OwnAttention, Shape
 from sb.trainers.models.translate import State, from_transformers, shape_of
 
+Attentions = Mapping[str, OwnAttention | None]
 # The dense layer, the norm and the bias of each family's masked-token head.
 _BERT_HEAD = ("cls.predictions.transform.dense", "cls.predictions.transform.LayerNorm", "cls.predictions.bias")
 _MLM_HEADS = {
@@ -62,11 +66,33 @@ class StockWeights:
                 setattr(config, key, dropout)
         model = transformers.AutoModelForSequenceClassification.from_config(config, dtype=torch.float32)
         model.load_state_dict(self.state, strict=False)  # `load_weights` has checked what is absent
-        stock = self.tokenizer.stock
-        return StockClassifier(model, stock.pad_token_id or 0, stock.padding_side == "left", self.tokenizer.with_types)
+        return _stock_classifier(model, self.tokenizer)
 
 
-def load_weights(folder: Path, tokenizer: Tokenizer) -> FastWeights | StockWeights:
+def _stock_classifier(model: Any, tokenizer: Tokenizer) -> StockClassifier:
+    stock = tokenizer.stock
+    return StockClassifier(model, stock.pad_token_id or 0, stock.padding_side == "left", tokenizer.with_types)
+
+
+def _native(folder: Path, attentions: Attentions | None) -> Native | None:
+    return Native.read(folder, attentions or {}) if read_config(folder).get("model_type") == NATIVE_TYPE else None
+
+
+def load_classifier(folder: Path, tokenizer: Tokenizer, attentions: Attentions) -> Classifier:
+    """A finetuned model with its head."""
+    if (native := _native(folder, attentions)) is None:
+        return _stock_classifier(_open(transformers.AutoModelForSequenceClassification, folder)[0], tokenizer)
+    model = FastWeights(native.shape, native.encoder).classifier(len(native.head["out.weight"]), None)
+    model.load_state_dict(native.head, strict=False)
+    return model
+
+
+def load_weights(
+    folder: Path, tokenizer: Tokenizer, attentions: Attentions | None = None
+) -> FastWeights | StockWeights:
+    if native := _native(folder, attentions):
+        _check_length(folder, native.shape.positions - native.shape.first_position, tokenizer)
+        return FastWeights(native.shape, native.encoder, _pooler(native.head, "pooler."))
     model, absent = _open(transformers.AutoModelForSequenceClassification, folder)
     prefix, config = f"{model.base_model_prefix}.", model.config
     # A pooler and a head are the task's to train. Anything else that is absent would be silently random.
@@ -79,8 +105,7 @@ def load_weights(folder: Path, tokenizer: Tokenizer) -> FastWeights | StockWeigh
         raise InputError(f"{folder} has a tokenizer that marks two segments, and a model that knows one.")
     shape = shape_of(config)
     longest = shape.positions - shape.first_position if shape else getattr(config, "max_position_embeddings", 0)
-    if 0 < longest < tokenizer.seq_len:
-        raise InputError(f"{folder} has {longest} positions. Queue the job with --set seq_len={longest}.")
+    _check_length(folder, longest, tokenizer)
     # All that the folder gave, but for a last layer, whose rows are another task's labels.
     trained = {
         key: tensor.clone()  # they are mapped from the file, which may be overwritten during a search
@@ -90,10 +115,19 @@ def load_weights(folder: Path, tokenizer: Tokenizer) -> FastWeights | StockWeigh
     if shape is None:
         return StockWeights(config, trained, tokenizer)
     trained = {key.removeprefix(prefix): tensor for key, tensor in trained.items()}
-    pooler = {key.rsplit(".")[-1]: tensor for key, tensor in trained.items() if key.startswith("pooler.dense.")}
+    pooler = _pooler(trained, "pooler.dense.")
     if getattr(config, "pooler_hidden_act", "gelu") != "gelu":  # the identity that stands in for none in an export
         pooler = {}
     return FastWeights(shape, from_transformers(trained, list(_empty_encoder(shape).state_dict()), shape), pooler)
+
+
+def _check_length(folder: Path, longest: int, tokenizer: Tokenizer) -> None:
+    if 0 < longest < tokenizer.seq_len:
+        raise InputError(f"{folder} has {longest} positions. Queue the job with --set seq_len={longest}.")
+
+
+def _pooler(state: State, prefix: str) -> State:
+    return {key.removeprefix(prefix): tensor for key, tensor in state.items() if key.startswith(prefix)}
 
 
 def continue_from(model: Objective, weights: FastWeights, folder: Path) -> None:
@@ -108,6 +142,9 @@ def continue_from(model: Objective, weights: FastWeights, folder: Path) -> None:
         }
         state = theirs.state_dict()
         saved = {a: state[b] for a, b in {**names, "bias": bias}.items() if b in state and b not in absent}
+    # A generator that has tables of its own, and had none before, starts from the encoder's.
+    tables = ("embeddings.words.weight", "embeddings.positions.weight", "embeddings.types.weight")
+    saved = {f"predictor.encoder.{key}": weights.state[key] for key in tables if key in weights.state} | saved
     shapes = {key: tensor.shape for key, tensor in model.state_dict().items()}
     model.load_state_dict(
         {key: tensor for key, tensor in saved.items() if shapes.get(key) == tensor.shape}, strict=False
@@ -116,7 +153,7 @@ def continue_from(model: Objective, weights: FastWeights, folder: Path) -> None:
 
 
 def _empty_encoder(shape: Shape) -> Encoder:
-    with torch.device("meta"):
+    with torch.device("cpu" if shape.attention else "meta"):  # a plug-in may make tensors that are never saved
         return Encoder(shape)
 
 

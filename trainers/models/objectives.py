@@ -1,5 +1,7 @@
 """Masked-token (MLM) and replaced-token (RTD) pretraining."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -32,17 +34,24 @@ class _Pretrainer(PackedModel):
 class MaskedTokens(_Pretrainer):
     """An encoder with an output layer tied to its word embeddings."""
 
-    def __init__(self, shape: Shape, mask_decoder: bool = False) -> None:
+    def __init__(self, shape: Shape, settings: Pretraining) -> None:
         super().__init__()
         self.encoder = Encoder(shape)
         self.dense = nn.Linear(shape.hidden, shape.embedding)
         self.norm = nn.LayerNorm(shape.embedding, shape.eps)
         self.bias = nn.Parameter(torch.zeros(shape.vocab))
-        self.decoder_positions = nn.Embedding(MAX_POSITIONS, shape.hidden) if mask_decoder else None
+        self.decoder_positions = nn.Embedding(MAX_POSITIONS, shape.hidden) if settings.mask_decoder else None
 
-    def predict(self, batch: Packed, with_samples: bool) -> tuple[Tensor, list[Tensor]]:
-        """The loss, and a sample for each masked token. The other positions never reach the vocabulary."""
-        x = self.encoder(batch, batch["rows"], decoder_positions=self.decoder_positions)
+    def encode(self, batch: Packed, rows: Tensor | None = None) -> Tensor:
+        hidden: Tensor = self.encoder(batch, rows, decoder_positions=self.decoder_positions)
+        return hidden
+
+    def token_loss(self, x: Tensor, batch: Packed) -> Tensor:
+        """`x` has a row for each masked token. The other positions never reach the vocabulary."""
+        return self.predict(x, batch, with_samples=False)[0]
+
+    def predict(self, x: Tensor, batch: Packed, with_samples: bool) -> tuple[Tensor, list[Tensor]]:
+        """The loss, and a sample for each masked token."""
         bias: Tensor = self.bias
         words, vocab = self.encoder.embeddings.words.weight, len(bias)
         if batch.static:  # tensor cores need aligned rows, and 30,522 gives none
@@ -54,7 +63,7 @@ class MaskedTokens(_Pretrainer):
         return loss, [samples for _, samples in results if samples is not None]
 
     def loss(self, batch: Packed) -> Tensor:
-        return self.predict(batch, with_samples=False)[0]
+        return self.token_loss(self.encode(batch, batch["rows"]), batch)
 
     @property
     def predictor(self) -> "MaskedTokens":
@@ -73,20 +82,29 @@ def _score(
 class ReplacedTokens(_Pretrainer):
     """A small generator fills the masks; the encoder, which is what is kept, tells which tokens were replaced."""
 
-    def __init__(self, shape: Shape, generator_size: float, weight: float) -> None:
+    def __init__(self, shape: Shape, settings: Pretraining) -> None:
         super().__init__()
         self.encoder = Encoder(shape)
-        self.predictor = MaskedTokens(shape.narrowed(generator_size))
-        self.predictor.encoder.embeddings.share(self.encoder.embeddings)
+        self.predictor = MaskedTokens(shape.narrowed(settings.generator_size), settings)
+        if settings.disentangled_embeddings:
+            self.encoder.embeddings.follow(self.predictor.encoder.embeddings)
+        else:
+            self.predictor.encoder.embeddings.share(self.encoder.embeddings)
         self.judge = nn.Sequential(nn.Linear(shape.hidden, shape.hidden), nn.GELU(), nn.Linear(shape.hidden, 1))
-        self.weight = weight
+        self.weight = settings.discriminator_weight
 
-    def loss(self, batch: Packed) -> Tensor:
-        generator_loss, samples = self.predictor.predict(batch, with_samples=True)
+    def fill(self, batch: Packed) -> tuple[Tensor, Tensor, Tensor]:
+        """The generator's loss, the original tokens, and the same with its samples at the masked places."""
+        masked = self.predictor.encode(batch, batch["rows"])
+        generator_loss, samples = self.predictor.predict(masked, batch, with_samples=True)
         ids, targets = batch["ids"], batch["targets"]
         # Spare rows write to a place past the end.
         rows, longer = batch["rows"].masked_fill(targets == _SPARE, len(ids)), functional.pad(ids, (0, 1))
         original, filled = (longer.index_copy(0, rows, tokens)[:-1] for tokens in (targets, torch.cat(samples)))
+        return generator_loss, original, filled
+
+    def loss(self, batch: Packed) -> Tensor:
+        generator_loss, original, filled = self.fill(batch)
         logits = self.judge(self.encoder(batch, ids=filled))[:, 0].float()
         detection = functional.binary_cross_entropy_with_logits(
             logits, (filled != original).float(), batch["real_tokens"].float(), reduction="sum"
@@ -106,14 +124,12 @@ def sample(log_probabilities: Tensor, draws: Tensor) -> Tensor:
 
 
 Objective = MaskedTokens | ReplacedTokens
+OBJECTIVES: dict[str, type[Objective]] = {"mlm": MaskedTokens, "rtd": ReplacedTokens}
 
 
-def build_objective(shape: Shape, settings: Pretraining) -> Objective:
-    shape = shape.with_dropout(settings.dropout)
-    model: Objective
-    if settings.objective == "rtd":
-        model = ReplacedTokens(shape, settings.generator_size, settings.discriminator_weight)
-    else:
-        model = MaskedTokens(shape, settings.mask_decoder)
+def build_objective(
+    shape: Shape, settings: Pretraining, objectives: Mapping[str, type[Objective]] = OBJECTIVES
+) -> Objective:
+    model = objectives[settings.objective](shape.with_dropout(settings.dropout), settings)
     initialise(model)
     return model

@@ -52,11 +52,12 @@ class PackedModel(nn.Module, ABC):
     @abstractmethod
     def loss(self, batch: Packed) -> Tensor: ...
 
+    def on_device(self, batch: Any) -> Packed:
+        device = next(self.parameters()).device
+        return self.pack(batch, static=device.type != "cpu").to(device)
+
     def forward(self, batch: Any) -> Tensor:
-        if not isinstance(batch, Packed):
-            device = next(self.parameters()).device
-            batch = self.pack(batch, static=device.type != "cpu").to(device)
-        return self.loss(batch)
+        return self.loss(batch if isinstance(batch, Packed) else self.on_device(batch))
 
 
 def pack(inputs: Sequences, static: bool, **more: NDArray[Any]) -> Packed:

@@ -1,4 +1,4 @@
-"""Writes models as folders that plain transformers loads."""
+"""Writes models as folders: the paper's shapes as plain transformers loads them, and others in their own form."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,25 +7,29 @@ from typing import Any
 import torch
 import transformers
 from safetensors.torch import save_file
-from torch import nn
+from torch import Tensor, nn
 
 from sb.search_spaces.tasks import Task
 from sb.trainers.files import PRETRAINING_FILE, atomic
 from sb.trainers.models.classifier import Classifier, FastClassifier
+from sb.trainers.models.native import Native
 from sb.trainers.models.objectives import Objective
 from sb.trainers.models.shape import Shape
 from sb.trainers.models.translate import State, config_of, to_transformers
 
 
 def save_pretrained(model: Objective, tokenizer: Any, folder: Path) -> None:
-    shape = _without_pooler(model.encoder.shape)
-    state = to_transformers(model.encoder.state_dict(), shape)
-    if shape.family == "roberta":  # RobertaModel asks for one, though no task head reads it
-        state |= _linear("pooler.dense", torch.eye(shape.hidden))
+    shape, encoder = _without_pooler(model.encoder.shape), model.encoder.state_dict()
     # Shared tensors are named once, and the encoder's come first.
-    rest = {name: tensor.detach() for name, tensor in model.named_parameters() if not name.startswith("encoder.")}
+    named = (*model.named_parameters(), *model.named_buffers())
+    rest = {name: tensor.detach().contiguous() for name, tensor in named if not name.startswith("encoder.")}
     with atomic(folder, over_folder=True) as draft:
-        _write(draft, config_of(shape), "Model", state)
+        if shape.has_switches:
+            Native(shape, encoder, {}, {}).write(draft)
+        else:
+            # RobertaModel asks for a pooler, though no task head reads it.
+            pooler = linear("pooler.dense", torch.eye(shape.hidden)) if shape.family == "roberta" else {}
+            write_model(draft, config_of(shape), "Model", to_transformers(encoder, shape) | pooler)
         save_file(rest, draft / PRETRAINING_FILE)
         tokenizer.save_pretrained(draft)
 
@@ -39,11 +43,7 @@ def save_classifier(model: Classifier, task: Task, tokenizer: Any, folder: Path)
     }
     with atomic(folder, over_folder=True) as draft:
         if isinstance(model, FastClassifier):
-            shape = model.encoder.shape if model.pooler else _without_pooler(model.encoder.shape)
-            encoder = to_transformers(model.encoder.state_dict(), shape)
-            state = {f"{shape.family}.{name}": tensor for name, tensor in encoder.items()} | _head(model, shape)
-            identity = {"pooler_hidden_act": "linear"} if shape.family == "deberta" and not model.pooler else {}
-            _write(draft, config_of(shape) | labels | identity, "ForSequenceClassification", state)
+            _write_fast(model, labels, draft)
         else:
             stock: Any = model.model
             stock.config.update(labels)
@@ -51,42 +51,54 @@ def save_classifier(model: Classifier, task: Task, tokenizer: Any, folder: Path)
         tokenizer.save_pretrained(draft)
 
 
+def _write_fast(model: FastClassifier, labels: dict[str, Any], folder: Path) -> None:
+    shape = model.encoder.shape if model.pooler else _without_pooler(model.encoder.shape)
+    encoder = model.encoder.state_dict()
+    head = {key: tensor for key, tensor in model.state_dict().items() if not key.startswith("encoder.")}
+    if shape.has_switches:
+        Native(shape, encoder, head, labels).write(folder)
+        return
+    state = {f"{shape.family}.{name}": tensor for name, tensor in to_transformers(encoder, shape).items()}
+    identity = {"pooler_hidden_act": "linear"} if shape.family == "deberta" and not model.pooler else {}
+    config = config_of(shape) | labels | identity
+    write_model(folder, config, "ForSequenceClassification", state | two_layer_head(head, encoder, shape))
+
+
 def _without_pooler(shape: Shape) -> Shape:
     """BERT's classes insist on a pooler. ELECTRA's are the same encoder with none."""
     return replace(shape, family="electra") if shape.family == "bert" else shape
 
 
-def _head(model: FastClassifier, shape: Shape) -> State:
+def two_layer_head(head: State, encoder: State, shape: Shape) -> State:
     """The head as the two layers of transformers' class, with the same logits."""
     first, second = {
         "bert": ("bert.pooler.dense", "classifier"),
         "deberta": ("pooler.dense", "classifier"),
     }.get(shape.family, ("classifier.dense", "classifier.out_proj"))
-    out = model.out
-    if model.pooler:
-        return _linear(first, model.pooler.weight, model.pooler.bias) | _linear(second, out.weight, out.bias)
+    weight, bias = head["out.weight"], head["out.bias"]
+    if "pooler.weight" in head:
+        return linear(first, head["pooler.weight"], head["pooler.bias"]) | linear(second, weight, bias)
     if shape.family == "deberta":
-        return _linear(first, torch.eye(shape.hidden)) | _linear(second, out.weight, out.bias)
+        return linear(first, torch.eye(shape.hidden)) | linear(second, weight, bias)
     # ELECTRA's head has a GELU between the two. Rows [W; -W] and then [I, -I] undo it: gelu(x) - gelu(-x) = x.
-    spare, eye = shape.hidden - 2 * out.out_features, torch.eye(out.out_features)
+    spare, eye = shape.hidden - 2 * len(weight), torch.eye(len(weight))
     if spare < 0:  # Too many classes for that. Past 10, gelu(x) = x, and the last norm bounds how low x can be.
-        norm: Any = model.encoder.layers[-1].down_norm
-        shift = 10 + shape.hidden**0.5 * norm.weight.abs() + norm.bias.abs()
-        bias = out.bias - out.weight @ shift
-        return _linear(first, torch.eye(shape.hidden), shift) | _linear(second, out.weight, bias)
-    rows = nn.functional.pad(torch.cat([out.weight, -out.weight]), (0, 0, 0, spare))
-    return _linear(first, rows) | _linear(second, nn.functional.pad(torch.cat([eye, -eye], 1), (0, spare)), out.bias)
+        norm = f"layers.{shape.layers - 1}.down_norm"
+        shift = 10 + shape.hidden**0.5 * encoder[f"{norm}.weight"].abs() + encoder[f"{norm}.bias"].abs()
+        return linear(first, torch.eye(shape.hidden), shift) | linear(second, weight, bias - weight @ shift)
+    rows = nn.functional.pad(torch.cat([weight, -weight]), (0, 0, 0, spare))
+    return linear(first, rows) | linear(second, nn.functional.pad(torch.cat([eye, -eye], 1), (0, spare)), bias)
 
 
-def _linear(name: str, weight: torch.Tensor, bias: torch.Tensor | None = None) -> State:
+def linear(name: str, weight: Tensor, bias: Tensor | None = None) -> State:
     return {
-        f"{name}.weight": weight.detach(),
-        f"{name}.bias": torch.zeros(len(weight)) if bias is None else bias.detach(),
+        f"{name}.weight": weight.clone(),
+        f"{name}.bias": torch.zeros(len(weight)) if bias is None else bias.clone(),
     }
 
 
-def _write(folder: Path, values: dict[str, Any], kind: str, state: State) -> None:
+def write_model(folder: Path, values: dict[str, Any], kind: str, state: State) -> None:
     config = transformers.AutoConfig.for_model(**values)
-    config.architectures = [values["model_type"].capitalize() + kind]
+    config.architectures = [type(config).__name__.removesuffix("Config") + kind]
     config.save_pretrained(folder)
     save_file(state, folder / "model.safetensors", {"format": "pt"})

@@ -1,15 +1,25 @@
 """The dimensions of an encoder."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from torch import nn
 
 from sb.search_spaces.settings import MAX_POSITIONS, Pretraining
 
 DROPOUT = 0.1
 
 
+class OwnAttention(NamedTuple):
+    """A plug-in's."""
+
+    name: str
+    module: type[nn.Module]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Shape:
-    family: str  # transformers' model type: bert, electra, roberta or deberta
+    family: str  # whose layout of embeddings and head it has: bert, electra, roberta or deberta
     vocab: int
     embedding: int
     hidden: int
@@ -21,6 +31,10 @@ class Shape:
     relative: int  # distances each way in the relative table; 0 for none
     eps: float
     pad_id: int
+    rotary: bool = False
+    pre_norm: bool = False
+    gated_ffn: bool = False
+    attention: OwnAttention | None = None
     dropout: float = DROPOUT
     attention_dropout: float = DROPOUT
 
@@ -28,8 +42,20 @@ class Shape:
     def first_position(self) -> int:
         return self.pad_id + 1 if self.family == "roberta" else 0
 
+    @property
+    def has_switches(self) -> bool:
+        return self.rotary or self.pre_norm or self.gated_ffn or self.attention is not None
+
+    @property
+    def inner(self) -> int:
+        """The FFN's width. A gate adds a third matrix and more biases; tensor cores want multiples of 8."""
+        narrow = self.ffn * (2 * self.hidden + 1) // (3 * self.hidden + 2)
+        return (narrow // 8 * 8 or narrow or 1) if self.gated_ffn else self.ffn
+
     @classmethod
-    def of(cls, settings: Pretraining, vocab: int, pad_id: int, with_types: bool) -> "Shape":
+    def of(
+        cls, settings: Pretraining, vocab: int, pad_id: int, with_types: bool, attention: OwnAttention | None = None
+    ) -> "Shape":
         """`with_types` says that the tokenizer marks second segments, which an export must then accept."""
         family, pairs = settings.architecture, int(settings.input_form == "pair")
         positions, relative, types, eps = {
@@ -37,6 +63,10 @@ class Shape:
             "roberta": (MAX_POSITIONS + pad_id + 1, 0, 1 + with_types, 1e-5),
             "deberta": (0, settings.seq_len, 2 * pairs, 1e-7),
         }[family]
+        if settings.rotary and family != "deberta":  # RoBERTa's own position numbers and head go with its table
+            family, positions = "electra", 0
+            if settings.pre_norm and settings.gated_ffn and not pairs:  # ModernBERT, which has no segments
+                types = 0
         return cls(
             family=family,
             vocab=vocab,
@@ -50,6 +80,10 @@ class Shape:
             relative=relative,
             eps=eps,
             pad_id=pad_id,
+            rotary=settings.rotary,
+            pre_norm=settings.pre_norm,
+            gated_ffn=settings.gated_ffn,
+            attention=attention,
         )
 
     def with_dropout(self, rate: float | None) -> "Shape":

@@ -64,6 +64,10 @@ def shape_of(config: Any) -> Shape | None:
     )
 
 
+def sizes_of(shape: Shape) -> dict[str, Any]:
+    return {theirs: getattr(shape, ours) for ours, theirs in _CONFIG.items()} | {"embedding_size": shape.embedding}
+
+
 def config_of(shape: Shape) -> dict[str, Any]:
     """Arguments for `AutoConfig.for_model`. Dropout is the usual one, whatever the training used."""
     config = {
@@ -72,10 +76,10 @@ def config_of(shape: Shape) -> dict[str, Any]:
         "pad_token_id": shape.pad_id,
         "hidden_dropout_prob": DROPOUT,
         "attention_probs_dropout_prob": DROPOUT,
-        **{theirs: getattr(shape, ours) for ours, theirs in _CONFIG.items()},
+        **sizes_of(shape),
     }
-    if shape.family in ("electra", "deberta"):
-        config["embedding_size"] = shape.embedding
+    if shape.family not in ("electra", "deberta"):
+        del config["embedding_size"]
     if shape.family == "deberta":
         config |= {
             "relative_attention": True,

@@ -21,7 +21,8 @@ from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.data.toy_language import ToyLanguage
 from sb.trainers.finetune import Finetune
 from sb.trainers.messages import finish
-from sb.trainers.models.encoder import Encoder, initialise
+from sb.trainers.models.encoder import Encoder
+from sb.trainers.models.initial import initialise
 from sb.trainers.models.load import FastWeights
 from sb.trainers.models.objectives import build_objective
 from sb.trainers.models.shape import Shape

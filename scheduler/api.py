@@ -12,6 +12,7 @@ from sb.scheduler.requests import PretrainRequest, Request
 from sb.scheduler.submit import add_probed_pretrain, add_searches
 from sb.scheduler.task_sources import requested_sources
 from sb.search_spaces.errors import InputError, unknown
+from sb.search_spaces.milestones import DEFAULT_MILESTONES
 from sb.search_spaces.settings import Value
 from sb.store.comparison import Comparison
 from sb.store.database import Store
@@ -24,6 +25,7 @@ __all__ = ["Bench", "Comparison", "InputError", "Job", "Prediction", "Row", "Tri
 
 Place = str | Path | None
 Names = str | Sequence[str]
+Files = str | Path | Sequence[str | Path]
 
 
 def _text(value: Place) -> str | None:
@@ -32,6 +34,10 @@ def _text(value: Place) -> str | None:
 
 def _joined(names: Names | None) -> str | None:
     return names if names is None or isinstance(names, str) else ",".join(map(str, names))
+
+
+def _files(files: Files) -> list[str]:
+    return [str(files)] if isinstance(files, str | Path) else list(map(str, files))
 
 
 def _assignments(settings: Mapping[str, Value] | None) -> list[str]:
@@ -53,15 +59,19 @@ class Bench:
         *,
         name: str | None = None,
         recipe: str | None = None,
-        plugins: Sequence[str | Path] | str | Path = (),
+        plugins: Files = (),
         corpus: Place = None,
         eval_corpus: Place = None,
         tokenizer: Place = None,
         budget: str | None = None,
+        milestones: Names = DEFAULT_MILESTONES,
+        probe: str | None = None,
         eval_at: Names | None = None,
+        eval_settings: Mapping[str, Value] | None = None,
         eval_tasks: Names | None = None,
         data: Place = None,
         trials: int = 1,
+        prune: bool = True,
         space: Place = None,
         seed: int = 0,
         priority: int = 0,
@@ -72,13 +82,17 @@ class Bench:
             model=str(model),
             name=name,
             recipe=recipe,
-            plugins=[str(plugins)] if isinstance(plugins, str | Path) else list(map(str, plugins)),
+            plugins=_files(plugins),
             space=_text(space),
             corpus=_text(corpus),
             eval_corpus=_text(eval_corpus),
             tokenizer=_text(tokenizer),
             budget=budget,
+            milestones=_joined(milestones) or "none",
+            probe=probe,
+            prune=prune,
             eval_at=_joined(eval_at),
+            eval_assignments=_assignments(eval_settings),
             eval_tasks=_joined(eval_tasks),
             data=_text(data),
             trials=trials,
@@ -95,6 +109,7 @@ class Bench:
         *,
         data: Place = None,
         suite: Place = None,
+        plugins: Files = (),
         text_columns: Names = (),
         label_column: str | None = None,
         metric: str | None = None,
@@ -111,6 +126,7 @@ class Bench:
             model=str(model),
             trials=trials,
             seeds=seeds,
+            plugins=_files(plugins),
             prune=prune,
             space=_text(space),
             seed=seed,

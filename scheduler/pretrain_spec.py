@@ -98,6 +98,8 @@ def _recipe_changes(
     """Going back to the paper's recipe undoes what the fast one sets."""
     paper = asdict(Pretraining.of(PRESETS[preset].settings if preset else {}))
     fast = {
-        key: value for key, value in fast_settings(model, objective).items() if not keep_shape or key not in SHAPE_KEYS
+        key: value
+        for key, value in fast_settings(model.get("architecture"), objective).items()
+        if not keep_shape or key not in SHAPE_KEYS
     }
     return fast if recipe == "fast" else {key: paper[key] for key in fast}

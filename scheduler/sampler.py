@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
@@ -9,7 +10,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from sb.search_spaces.seeds import derive_seed
 from sb.search_spaces.settings import Value
-from sb.search_spaces.spaces import Choice, Range
+from sb.search_spaces.spaces import Choice, Range, Space
 from sb.search_spaces.specs import Spec
 from sb.store.records import Trial
 
@@ -27,7 +28,16 @@ def next_params(spec: Spec, trials: Sequence[Trial], scores: Sequence[tuple[int,
     )
     study = optuna.create_study(direction="maximize" if spec.sign > 0 else "minimize", sampler=sampler)
     study.add_trials(optuna_trials(spec, trials, scores))
-    return study.ask(_distributions(spec)).params
+    return _untried(study.ask(_distributions(spec)).params, spec.space, [trial.params for trial in trials])
+
+
+def _untried(params: dict[str, Value], space: Space, tried: list[dict[str, Value]]) -> dict[str, Value]:
+    """In a space of lists alone, every combination has its turn before any has a second."""
+    lists = [dimension.values for dimension in space.values() if isinstance(dimension, Choice)]
+    if params not in tried or len(lists) < len(space):
+        return params
+    combinations = (dict(zip(space, values, strict=True)) for values in product(*lists))
+    return next((combination for combination in combinations if combination not in tried), params)
 
 
 def optuna_trials(spec: Spec, trials: Sequence[Trial], scores: Sequence[tuple[int, int, float]]) -> list[FrozenTrial]:

@@ -43,10 +43,11 @@ def pretraining_departures(spec: PretrainSpec, params: Mapping[str, Value], step
     if preset and spec.tokenizer not in (None, preset.tokenizer):
         notes.append(f"tokenizer {public_name(str(spec.tokenizer))!r}")
     notes += [f"plug-in {plugin.name!r} ({fingerprint(plugin.source)[:8]})" for plugin in spec.plugins]
+    usual = asdict(paper)
     if spec.recipe == "fast":
         notes.append("the fast recipe")
-        paper = Pretraining.of(asdict(paper), fast_settings(spec.settings, spec.base_objective))
-    if preset and (changed := _changed(asdict(spec.trial(params)), asdict(paper))):
+        usual |= fast_settings(spec.settings["architecture"], spec.base_objective)
+    if preset and (changed := _changed(asdict(spec.trial(params)), usual)):
         notes.append(f"pretraining settings: {show_all(changed)}")
     if trials > 1:
         notes.append(

@@ -151,6 +151,7 @@ class Pretraining(Training):
     rotary: bool = _key(False, bool, "Rotary positions, in place of absolute ones")
     pre_norm: bool = _key(False, bool, "Normalise each block's input, and not the residual stream")
     gated_ffn: bool = _key(False, bool, "A GELU-gated FFN, two thirds as wide, so with no more parameters")
+    local_start: bool = _key(False, bool, "Each head starts out attending to a neighbouring token")
     attention: str = _key("softmax", str, "The usual one, or a plug-in's", choices=("softmax",), extensible=True)
     mask_decoder: bool = _key(False, bool, "DeBERTa's enhanced mask decoder")
     mask_rate: float = _key(0.15, float, "Share of the ordinary tokens that are predicted", 0.001, 1)
@@ -173,6 +174,8 @@ class Pretraining(Training):
             raise InputError(f"hidden={self.hidden} does not divide into heads={self.heads}. Try heads={nearest}.")
         if self.rotary and self.hidden // self.heads % 2:
             raise InputError(f"rotary turns pairs of numbers, but each head has {self.hidden // self.heads}.")
+        if self.rotary and self.architecture == "deberta":
+            raise InputError("DeBERTa has relative positions of its own. For rotary ones, set architecture=electra.")
         if self.mask_token_rate + self.random_token_rate > 1 + 1e-9:
             raise InputError("mask_token_rate and random_token_rate add up to more than 1. Lower one of them.")
         if self.architecture == "roberta" and self.embedding not in (None, self.hidden):
@@ -196,8 +199,8 @@ class Pretraining(Training):
 
 
 # A checkpoint that is pretrained further brings these with it.
-SWITCHES = ("rotary", "pre_norm", "gated_ffn")
-SHAPE_KEYS = ("architecture", "layers", "hidden", "heads", "ffn", "embedding", "attention", *SWITCHES)
+SHAPE_KEYS = ("architecture", "layers", "hidden", "heads", "ffn", "embedding", "attention")
+SHAPE_KEYS += ("rotary", "pre_norm", "gated_ffn", "local_start")
 
 # What transformers calls them: too far from ours for a spelling match.
 _USUAL_NAMES = {"learning_rate": "lr", "max_length": "seq_len", "max_seq_length": "seq_len", "bs": "batch_size"}

@@ -168,7 +168,7 @@ def test_a_shape_that_no_class_holds_is_kept_whole_and_refused_at_export(preset,
 @pytest.mark.parametrize("preset", PRESETS)
 def test_neither_the_fast_recipe_nor_a_gate_adds_parameters(preset):
     paper = Pretraining.of(PRESETS[preset].settings)
-    fast = Pretraining.of(vars(paper), fast_settings(vars(paper), paper.objective))
+    fast = Pretraining.of(vars(paper), fast_settings(paper.architecture, paper.objective))
     with torch.device("meta"):
         encoders = [Encoder(Shape.of(item, 30_522, 0, True)) for item in (paper, fast, replace(paper, gated_ffn=True))]
     counts = [sum(parameter.numel() for parameter in encoder.parameters()) for encoder in encoders]

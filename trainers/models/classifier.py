@@ -14,7 +14,8 @@ from torch.nn import functional
 
 from sb.trainers.data.sequences import Sequences
 from sb.trainers.models.dropout import dropout
-from sb.trainers.models.encoder import Encoder, initialise
+from sb.trainers.models.encoder import Encoder
+from sb.trainers.models.initial import initialise
 from sb.trainers.models.packing import Packed, PackedModel, pack
 from sb.trainers.models.tables import UsedWords
 from sb.trainers.optimizer import depths

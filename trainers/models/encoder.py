@@ -13,19 +13,6 @@ from sb.trainers.models.shape import Shape
 from sb.trainers.models.tables import ShiftedTable
 
 
-def initialise(model: nn.Module) -> None:
-    """BERT's initial weights. A plug-in's attention keeps those that it gave itself."""
-    plugins = [item.plugin for item in model.modules() if isinstance(item, Attention) and item.plugin is not None]
-    spared = {module for plugin in plugins for module in plugin.modules()}
-    for module in model.modules():
-        if module in spared or isinstance(module, ShiftedTable):
-            continue
-        if isinstance(module, nn.Linear | nn.Embedding):
-            nn.init.normal_(module.weight, std=0.02)
-        if isinstance(module, nn.Linear) and module.bias is not None:
-            nn.init.zeros_(module.bias)
-
-
 class Embeddings(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
@@ -103,12 +90,12 @@ class Layer(nn.Module):
     @region
     def _feed(self, stream: Tensor, context: Tensor, first: Mask | None, second: Mask | None) -> tuple[Tensor, ...]:
         stream = masked(self.mix(context), first, stream)
-        x = self.mix_norm(stream).to(stream.dtype)
+        x = self.mix_norm(stream).to(context.dtype)
         inner = functional.gelu(self.up(x))
         if self.gate is not None:
             inner = inner * self.gate(x)
         stream = masked(self.down(inner), second, stream if self.pre_norm else x)
-        x = self.down_norm(stream).to(stream.dtype)
+        x = self.down_norm(stream).to(context.dtype)
         return (x, stream) if self.pre_norm else (x,)
 
 
@@ -139,7 +126,8 @@ class Encoder(nn.Module):
         shape, layout = self.shape, Layout(batch, self.shape.heads, x.dtype)
         turns = rotary_turns(batch["positions"], shape.hidden // shape.heads) if shape.rotary else None
         places = Places(layout, self.embeddings.distances_within(layout.longest), turns)
-        stream, queries, (*lower, last) = x, None, self.layers
+        stream = x.float() if shape.pre_norm else x  # it grows, and half precision would round the layers' sums away
+        queries, (*lower, last) = None, self.layers
         for layer in lower:
             x, stream = layer(x, stream, places)
         if decoder_positions is not None:

@@ -9,7 +9,8 @@ from torch.nn import functional
 
 from sb.search_spaces.settings import MAX_POSITIONS, Pretraining
 from sb.trainers.data.masking import MaskedBatch
-from sb.trainers.models.encoder import Encoder, initialise
+from sb.trainers.models.encoder import Encoder
+from sb.trainers.models.initial import initialise, start_local
 from sb.trainers.models.packing import Packed, PackedModel, extended, pack, rounded
 from sb.trainers.models.regions import region
 from sb.trainers.models.shape import Shape
@@ -132,4 +133,7 @@ def build_objective(
 ) -> Objective:
     model = objectives[settings.objective](shape.with_dropout(settings.dropout), settings)
     initialise(model)
+    if settings.local_start:
+        for encoder in dict.fromkeys([model.encoder, model.predictor.encoder]):
+            start_local(encoder)
     return model

@@ -63,7 +63,7 @@ class Shape:
             "roberta": (MAX_POSITIONS + pad_id + 1, 0, 1 + with_types, 1e-5),
             "deberta": (0, settings.seq_len, 2 * pairs, 1e-7),
         }[family]
-        if settings.rotary and family != "deberta":  # RoBERTa's own position numbers and head go with its table
+        if settings.rotary:  # RoBERTa's own position numbers and head go with its table
             family, positions = "electra", 0
             if settings.pre_norm and settings.gated_ffn and not pairs:  # ModernBERT, which has no segments
                 types = 0
@@ -92,5 +92,6 @@ class Shape:
     def narrowed(self, share: float) -> "Shape":
         """An RTD generator's shape: a share of the width, heads and FFN, at full depth."""
         heads = max(1, round(self.heads * share))
-        hidden = heads * max(2, round(self.hidden * share / heads))
+        step = 2 if self.rotary else 1  # rotary positions turn pairs
+        hidden = heads * max(2, step * round(self.hidden * share / heads / step))
         return replace(self, hidden=hidden, heads=heads, ffn=max(1, round(self.ffn * share)))

@@ -13,7 +13,6 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import cells
@@ -23,6 +22,7 @@ from cells import Cell
 from torch.nn.utils import parameters_to_vector
 
 from sb.search_spaces.presets import PRESETS
+from sb.search_spaces.recipes import fast_settings
 from sb.search_spaces.settings import Pretraining
 from sb.search_spaces.tasks import TASKS
 from sb.trainers.device import Hardware
@@ -32,6 +32,7 @@ from sb.trainers.models.classifier import StockClassifier
 from sb.trainers.models.objectives import build_objective
 from sb.trainers.models.regions import compiled
 from sb.trainers.models.save import save_classifier
+from sb.trainers.models.shape import Shape
 from sb.trainers.pretrain import Pretrain
 
 # The baseline under CUDA graphs compiles for a minute or two in each shape, so it meets only a few cells.
@@ -40,6 +41,7 @@ TIMINGS = (
     ("--only", "pretrain electra_deberta|finetune electra (cola|rte) 32"),
     ("--only", "pretrain (?!electra_d)|finetune .* (cola|qnli) |evaluate", "--tuned", "sdpa"),
 )
+SWITCHES = fast_settings("electra", "rtd") | dict.fromkeys(("pre_norm", "gated_ffn", "disentangled_embeddings"), True)
 
 
 def check_parity(scratch: Path) -> None:
@@ -63,11 +65,13 @@ def check_parity(scratch: Path) -> None:
 
 def attempt(preset: str, execution: str, path: Path, reported: int = 0, stop_at: int | None = None) -> torch.Tensor:
     """What a short pretraining adds to the weights. In an RTD one, a finetuning comes and goes as a probe does."""
-    corpus = cells.corpus(preset, None, path.parent)
+    base = "electra" if preset == "switches" else preset
+    corpus = cells.corpus(base, None, path.parent)
     small = {"steps": 16, "layers": 2, "batch_size": 8, "execution": execution}
-    settings = Pretraining.of(PRESETS[preset].settings, small)
+    settings = Pretraining.of(PRESETS[base].settings, small, SWITCHES if preset == "switches" else {})
     torch.manual_seed(0)
-    model = build_objective(replace(cells.shape_of(preset), layers=2), settings)
+    usual = cells.shape_of(base)
+    model = build_objective(Shape.of(settings, usual.vocab, usual.pad_id, base != "roberta"), settings)
     start = parameters_to_vector(model.parameters()).detach()
     workload = Pretrain(model, corpus, settings, seed=0)
     messages = Loop(workload).run(path, 1e9, reported)
@@ -104,7 +108,10 @@ def check_training(scratch: Path) -> None:
     on_gpu = torch.cuda.is_available()
     if on_gpu:
         compare("finetuning, without graphs", finetuned("plain", scratch, 12), finetuned("static", scratch, 12), 0.01)
-    for preset, execution in (*((preset, "static") for preset in PRESETS), ("electra_deberta", "compiled")):
+    for preset, execution in (
+        *((preset, "static") for preset in (*PRESETS, "switches")),
+        ("electra_deberta", "compiled"),
+    ):
         name, broken = f"{preset}, {execution}", scratch / f"{preset}-{execution}"
         whole = attempt(preset, execution, scratch / "none")
         attempt(preset, execution, broken, stop_at=7)

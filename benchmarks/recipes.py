@@ -23,8 +23,10 @@ SMALL = {"layers": 2, "hidden": 128, "heads": 2, "ffn": 512, "embedding": 64, "s
 SIZES = {"2 × 128": SMALL, "4 × 192": SMALL | {"layers": 4, "hidden": 192, "heads": 3, "ffn": 768}}
 RATES = {
     "paper": {"2 × 128": [1e-3, 2e-3, 4e-3], "4 × 192": [5e-4, 1e-3, 2e-3]},
-    "fast": {"2 × 128": [4e-3, 8e-3], "4 × 192": [2e-3, 4e-3]},
+    "fast": {"2 × 128": [4e-3, 6e-3, 8e-3], "4 × 192": [2e-3, 4e-3]},
 }
+# Times fewer steps for the fast recipe, whose steps cost more, so that it has about a third of the time.
+FEWER = {("deberta", "2 × 128"): 4, ("deberta", "4 × 192"): 5, ("bert", "2 × 128"): 6, ("bert", "4 × 192"): 6}
 DEEP = {"layers": 12, "hidden": 256, "heads": 4, "ffn": 1024, "steps": 200, "lr": 1e-3}
 ABLATIONS = {
     "The fast recipe": {},
@@ -90,7 +92,7 @@ class Study:
         jobs = {
             (preset, size, steps): [
                 self.pretrain(preset, self.home / "unseen", recipe, steps=count, lr=RATES[recipe][size], **SIZES[size])
-                for recipe, count in (("paper", steps), ("fast", steps // 5))
+                for recipe, count in (("paper", steps), ("fast", steps // FEWER[preset, size]))
             ]
             for preset, size, steps in product(("deberta", "bert"), SIZES, (1000, 2000))
         }

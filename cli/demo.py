@@ -10,7 +10,7 @@ from typer import Option
 
 from sb.cli.options import open_store
 from sb.cli.output import say, show
-from sb.cli.results.best import show_leaderboard
+from sb.cli.results.terminal import show_leaderboard
 from sb.cli.run import run_queue
 from sb.scheduler.options import RunOptions
 from sb.search_spaces.errors import InputError

@@ -8,8 +8,7 @@ from typer import Exit, Option
 
 from sb.cli.options import Home, open_store
 from sb.cli.output import say, show
-from sb.search_spaces.errors import InputError
-from sb.search_spaces.milestones import read_budget
+from sb.search_spaces.durations import read_duration
 from sb.store.control import control, pause_for
 
 _WAIT_SECONDS = 150  # a little longer than a driver waits for a checkpoint
@@ -20,10 +19,7 @@ def pause(
     home: Home = None,
 ) -> None:
     """Save a checkpoint and free the device. It returns when the device is free."""
-    try:
-        seconds = math.inf if span is None else read_budget(span)
-    except InputError:
-        raise InputError(f"--for takes a time from 1s to 365d, such as 3h, 90m or 1d12h, not {span!r}.") from None
+    seconds = math.inf if span is None else read_duration("--for", span)
     store = open_store(home)
     pause_for(store, seconds)
     until = control(store).pause

@@ -4,6 +4,7 @@ from sb.cli.output import duration, number
 from sb.search_spaces.protocol import show_all
 from sb.store.records import Event, Job
 from sb.store.summaries import Summary
+from sb.trainers.messages import TOKENIZING, TRAINING
 
 _UNITS = (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3))
 
@@ -19,9 +20,9 @@ def position(summary: Summary) -> str:
     if summary.state != "running":
         return ", ".join(parts)
     phase = progress.get("phase", "starting")
-    if phase == "tokenizing":
+    if phase == TOKENIZING:
         parts.append(f"tokenizing {progress['done'] / 1e6:,.1f}M of about {progress['total'] / 1e6:,.1f}M tokens")
-    elif phase != "training":
+    elif phase != TRAINING:
         parts.append(phase)
     if progress.get("loss") is not None:
         parts.append(f"loss {progress['loss']:.3f}")

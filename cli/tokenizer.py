@@ -24,7 +24,7 @@ def train(
     sample_mb: Annotated[int, Option(min=1, help="Millions of characters to read, at most.")] = 200,
 ) -> None:
     """Train a tokenizer, for `sb queue add pretrain --tokenizer DIR`."""
-    from sb.scheduler.references import corpus_reference
+    from sb.scheduler.locations import corpus_reference
     from sb.trainers.files import empty_target
 
     source, target = corpus_reference("--corpus", corpus), empty_target(out)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from sb.scheduler import references
+from sb.scheduler import lookup
 from sb.scheduler.compare import compare
 from sb.scheduler.predict import Prediction, Predictor
 from sb.scheduler.requests import PretrainRequest, Request
@@ -167,7 +167,7 @@ class Bench:
         """Your leaderboard rows. `Row.to_data` gives what `sb best --format json` prints."""
         if stat not in ("best", "median"):
             raise unknown("statistic", stat, ("best", "median"))
-        return references.rows_of(self._store, _text(model), stat)
+        return lookup.rows_of(self._store, _text(model), stat)
 
     def compare(self, a: str | Path, b: str | Path) -> list[Comparison]:
         """One for each suite that both have scores in."""
@@ -179,6 +179,6 @@ class Bench:
         """An example is a text, or a pair of texts."""
         if isinstance(examples, str):
             raise InputError("Give a list of examples, not one text.")
-        search, _ = references.winning_search(self._store, self.best(model), str(model), task, job)
+        search, _ = lookup.winning_search(self._store, self.best(model), str(model), task, job)
         texts = [item if isinstance(item, Iterable) and not isinstance(item, str) else (item,) for item in examples]
         return Predictor(self._store, search)([tuple(map(cell_text, example)) for example in texts])

@@ -1,8 +1,7 @@
 """Which leaderboard rows `sb compare A B` means."""
 
-import re
-
-from sb.scheduler.references import rows_of
+from sb.scheduler.lookup import rows_of
+from sb.scheduler.references import BY_NUMBER
 from sb.search_spaces.errors import InputError
 from sb.store.comparison import Comparison, compare_rows, shared_tasks
 from sb.store.database import Store
@@ -26,7 +25,7 @@ def compare(store: Store, a: str, b: str) -> list[Comparison]:
 
 
 def _rows(store: Store, name: str) -> list[Row]:
-    if (number := re.fullmatch(r"job:(\d+)", name)) and (job := store.job(int(number[1]))).task:
+    if (number := BY_NUMBER.fullmatch(name)) and (job := store.job(int(number[1]))).task:
         rows = [row for row in local_rows(store) if job.id in (*row.jobs.values(), *row.repeats.values())]
         if not rows:
             raise InputError(f"Job {job.id} is behind no score. `sb best --format json` lists each row's jobs.")

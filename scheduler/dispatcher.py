@@ -8,14 +8,14 @@ from sb.scheduler.crashes import note_crash, size, tail
 from sb.scheduler.new_trial import new_trial
 from sb.scheduler.options import RunOptions
 from sb.scheduler.pruning import Pruner
-from sb.scheduler.updates import COMPILING, Failure, News, Order, OutOfMemory, Stopped, Update
+from sb.scheduler.updates import Failure, News, Order, OutOfMemory, Stopped, Update
 from sb.search_spaces.spaces import TICKS
 from sb.store.database import Store
 from sb.store.garbage import tidy
 from sb.store.lineage import start_weights
 from sb.store.records import Job, Trial
 from sb.store.schedule import next_jobs
-from sb.trainers.messages import Assignment, Attempt, Facts, Notice, Report
+from sb.trainers.messages import COMPILING, Assignment, Attempt, Facts, Notice, Report
 
 _LOOK_SECONDS = 0.5  # between looks at a queue that other commands may have changed
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from sb.scheduler.gpu import find_gpu
 from sb.scheduler.machine import worker_threads
-from sb.search_spaces.cost import CHARACTERS_A_TOKEN, Size, Work, finetuning_work, pretraining_work
+from sb.search_spaces.cost import CHARACTERS_A_TOKEN, HELD_OUT_REGION, Size, Work, finetuning_work, pretraining_work
 from sb.search_spaces.settings import Value
 from sb.search_spaces.spaces import extremes
 from sb.search_spaces.specs import FinetuneSpec, PretrainSpec, Spec, Weights
@@ -46,8 +46,8 @@ class Estimator:
         # Later trials, and so the winner that seeds repeat, draw their length from the space.
         lengths = [{key: value} for value in extremes(spec.space[key])] if key in spec.space else [{}]
         usual = fmean(_work(spec, size, params, facts).operations for params in lengths)
-        is_repeat = isinstance(spec, FinetuneSpec) and spec.repeats is not None
-        prunable = max(0, job.trials - 2) if spec.prune else 0
+        is_repeat = job.repeats is not None
+        prunable = job.trials - 1 if spec.prune else 0
         operations = (usual if is_repeat else first.operations) + (job.trials - 1 - prunable * _PRUNED_AWAY) * usual
         rate, basis = self._rate(job, first)
         kept = 0 if is_repeat else min(job.trials, 2)  # the best trial's weights, and the live one's
@@ -55,7 +55,7 @@ class Estimator:
             return Estimate(operations / rate, 4 * size.parameters * (_CHECKPOINTS + kept), basis)
         settings = spec.trial({})
         steps = spec.budget * rate / first.step if spec.budget else settings.steps
-        tokens = min(max(steps * settings.batch_size, 32_000) * settings.seq_len, _corpus_tokens(spec.corpus))
+        tokens = min(max(steps * settings.batch_size, HELD_OUT_REGION) * settings.seq_len, _corpus_tokens(spec.corpus))
         disk = 4 * size.parameters * (_CHECKPOINTS + kept * (1 + len(spec.milestones)))
         disk += int(tokens) * (2 if size.vocabulary <= 1 << 16 else 4)
         if spec.budget:
@@ -79,7 +79,7 @@ class Estimator:
         return rate, f"an operation count and {guess}, since no trial has finished here; it may be several times off"
 
     def _size(self, spec: Spec) -> Size:
-        weights = spec.model if isinstance(spec, FinetuneSpec) else spec.start
+        weights = spec.weights
         if weights and weights.job:
             return self._size(self.jobs[weights.job].spec)
         if weights:

@@ -5,7 +5,7 @@ import shutil
 from dataclasses import asdict
 from pathlib import Path
 
-from sb.scheduler import references
+from sb.scheduler import lookup, references
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.escaping import markdown
 from sb.search_spaces.paths import public_name
@@ -14,17 +14,19 @@ from sb.store.database import Store
 from sb.store.lineage import job_weights
 from sb.store.provenance import pretraining_notes
 from sb.store.records import Job, Trial
-from sb.trainers.files import NATIVE_TYPE, PRETRAINING_FILE, atomic, empty_target
-from sb.trainers.hub import read_config
+from sb.trainers.files import PRETRAINING_FILE, atomic, empty_target
+from sb.trainers.hub import is_native
 
 
 def export(store: Store, model: str, task: str | None, out: Path, job_id: int | None = None) -> Job:
     """Write the pretrained encoder, or the model behind the task's score. Return the job that it came from."""
     out = empty_target(out)
     if task is None:
+        if job_id is not None:
+            raise InputError("--job chooses among a task's searches, so it needs --task.")
         weights = references.own_weights(store, model)
         if weights is None or weights.job is None:
-            references.rows_of(store, model)
+            lookup.rows_of(store, model)
             raise InputError(f"{model} was not pretrained here. Add --task to export a model finetuned from it.")
         job = store.job(weights.job)
         folder = job_weights(store, job, weights.milestone)
@@ -33,12 +35,12 @@ def export(store: Store, model: str, task: str | None, out: Path, job_id: int | 
         name, notes = weights.name, pretraining_notes(store, weights)
         trial = None if weights.milestone else store.winner(job)
     else:
-        job, row = references.winning_search(store, references.rows_of(store, model), model, task, job_id)
+        job, row = lookup.winning_search(store, lookup.rows_of(store, model), model, task, job_id)
         name, trial, notes = f"{public_name(job.model)} on {job.task}", store.winner(job), row.departures
         assert trial
         folder = store.workspace.weights(job.id, trial.number)
     with atomic(out) as draft:
-        if read_config(folder)["model_type"] == NATIVE_TYPE:
+        if is_native(folder):
             from sb.trainers.models.convert import convert
 
             convert(folder, draft)

@@ -2,15 +2,14 @@
 
 from sb.scheduler.sampler import next_params
 from sb.search_spaces.seeds import derive_seed
-from sb.search_spaces.specs import FinetuneSpec
 from sb.store.database import Store
 from sb.store.records import Job, Trial
 
 
 def new_trial(store: Store, job: Job) -> Trial:
     spec, trials = job.spec, store.trials(job.id)
-    if isinstance(spec, FinetuneSpec) and spec.repeats:
-        search = store.job(spec.repeats)
+    if job.repeats:
+        search = store.job(job.repeats)
         winner = store.winner(search)
         assert winner
         store.record_facts(job.id, search.facts)  # so other data or weights than the search's are refused

@@ -7,7 +7,7 @@ import tokenize
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from sb.scheduler import references
+from sb.scheduler import locations
 from sb.search_spaces.errors import InputError, suggestion
 from sb.search_spaces.settings import Pretraining, Value
 from sb.search_spaces.spaces import Space, extremes
@@ -23,7 +23,7 @@ _KEYS = ("attention", "objective")
 def read_plugins(paths: Sequence[str]) -> list[Plugin]:
     plugins = []
     for text in paths:
-        path = references.existing_path("--plugin", text)
+        path = locations.existing_path("--plugin", text)
         if not path.is_file() or path.suffix.lower() != ".py" or path.stat().st_size > MAX_BYTES:
             raise InputError(f"--plugin takes a .py file of at most {MAX_BYTES // 1000} kB, unlike {path}.")
         try:
@@ -72,12 +72,12 @@ def check_choices(
 
 def _check_used(plugin: Plugin, chosen: Mapping[str, Sequence[Value]], model: str) -> None:
     """A job that ignored its plug-in would pass the baseline off as the idea."""
-    from sb.trainers.plugin import load
+    from sb.trainers.plugin import registered_by
 
-    own = load([plugin])
+    own = registered_by(plugin)
     ways = {f"--model {name}": name == model.strip().lower() for name in own.presets}
     for key, names in (("attention", own.attentions), ("objective", own.objectives)):
-        ways |= {f"--set {key}={n}": n in chosen[key] for n in names if n not in Pretraining.rule(key).choices}
+        ways |= {f"--set {key}={n}": n in chosen[key] for n in names}
     if not ways:
         raise InputError(f"The plug-in {plugin.name} registers no attention, objective or preset.")
     if not any(ways.values()):

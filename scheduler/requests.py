@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
 
-from sb.scheduler import references
+from sb.scheduler import locations
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.milestones import DEFAULT_MILESTONES
 from sb.search_spaces.settings import Training, Value
@@ -58,9 +57,9 @@ def resolve(
     stage: type[Training], request: Request, defaults: Mapping[str, Value], fixed: Mapping[str, Value], usual: Space
 ) -> tuple[dict[str, Value], Space]:
     """The first trial's settings, and the space. A `--space` file replaces the usual space; `--set` overrides both."""
-    space = read_space(references.existing_path("--space", request.space), stage) if request.space else usual
+    space = read_space(locations.existing_path("--space", request.space), stage) if request.space else usual
     space = {key: dimension for key, dimension in space.items() if key not in fixed}
-    values: dict[str, Any] = {key: getattr(stage, key) for key in stage.rules()} | {**defaults, **fixed}
+    values = {**stage.defaults(), **defaults, **fixed}
     values |= {key: dimension.nearest(values[key]) for key, dimension in space.items()}
     for corner in corners(space):
         stage.of(values, corner)

@@ -8,7 +8,7 @@ from sb.scheduler import references
 from sb.search_spaces.cost import Size
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.presets import PRESETS, SEARCHES, Search, preset_name, search_by_size
-from sb.search_spaces.settings import Training, Value
+from sb.search_spaces.settings import FAMILIES, Training, Value
 from sb.search_spaces.specs import Plugin, PretrainSpec, Weights
 from sb.store.database import Store
 from sb.trainers import hub
@@ -30,7 +30,7 @@ def pretraining_start(
         start, folder = references.outside_weights(store, model)
         config = _config(start, folder, fixed)
         family = config.get("model_type")
-        if family not in ("bert", "electra", "roberta", "deberta"):
+        if family not in FAMILIES:
             raise InputError(f"sb pretrains BERT, RoBERTa, ELECTRA and DeBERTa v1. {start.name} is a {family} model.")
         defaults = {ours: config[theirs] for ours, theirs in _CONFIG_KEYS.items() if theirs in config}
         defaults |= {
@@ -55,6 +55,8 @@ def _config(weights: Weights, folder: Path, fixed: Mapping[str, Value]) -> dict[
     if config.get("is_encoder_decoder"):
         raise InputError(f"{weights.name} is an encoder-decoder model, and sb trains encoders.")
     positions = config.get("max_position_embeddings") or 0
+    if positions and config.get("model_type") == "roberta":  # it numbers them from past its padding token
+        positions -= (config.get("pad_token_id", 1) or 0) + 1
     if config.get("position_biased_input", True) and 0 < positions < int(fixed.get("seq_len") or Training.seq_len):
         raise InputError(f"{weights.name} has {positions} positions. Add --set seq_len={positions}.")
     return config

@@ -16,11 +16,13 @@ from sb.search_spaces.errors import InputError
 from sb.search_spaces.milestones import read_milestones
 from sb.search_spaces.presets import preset_name
 from sb.search_spaces.settings import Finetuning
+from sb.search_spaces.spaces import PACING_KEYS
 from sb.search_spaces.specs import FinetuneSpec, Weights
 from sb.search_spaces.tasks import GLUE, Suite, Task, find_tasks
 from sb.store.database import Store
 from sb.store.lineage import is_spent, settled
 from sb.store.records import Job
+from sb.store.states import OPEN
 
 DEFAULT_EVAL_TASKS = "sst2,stsb"
 
@@ -43,7 +45,7 @@ def add_probed_pretrain(store: Store, request: PretrainRequest) -> list[Job]:
             if spec.start:
                 stem = f"{Path(spec.start.name).name.replace('@', '-')[:80]}-continued"
             name = references.free_name(store, stem) if request.name is None else request.name
-            references.check_name(store, name, None if spec.start else spec.preset)
+            references.check_name(store, name, None if spec.start else spec.origin)
             job = store.add_job(replace(spec, name=name), trials, request.priority)
         added.append(job)
         for point in points:
@@ -102,7 +104,7 @@ def add_searches(store: Store, request: Request, sources: Sequence[TaskSource], 
                 settings=settings,
                 space=space,
                 seed=request.seed,
-                prune=request.prune,
+                prune=request.prune and not PACING_KEYS & space.keys(),
                 plugins=plugins,
             )
             facts = source.facts | ({} if spec.mnli_job else start_facts)
@@ -118,7 +120,7 @@ def _add_once(store: Store, spec: FinetuneSpec, trials: int, priority: int, fact
 
 
 def _mnli_job(store: Store, weights: Weights) -> int:
-    for job in reversed(store.jobs("queued", "running", "interrupted", "done")):
+    for job in reversed(store.jobs(*OPEN, "done")):
         if (
             isinstance(spec := job.spec, FinetuneSpec)
             and job.task == "mnli"

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from sb.scheduler import references
+from sb.scheduler import locations
 from sb.search_spaces.errors import InputError, unknown
 from sb.search_spaces.suites import OwnTask, read_suite
 from sb.search_spaces.tasks import GLUE, TASKS, Suite, Task, find_task, find_tasks, plain, spellings
 from sb.store.workspace import Workspace
+from sb.trainers.data.hub_tables import save_hub_tables
 from sb.trainers.data.own_tasks import describe_task
-from sb.trainers.data.sources import save_hub_tables
 from sb.trainers.data.tables import SUFFIXES
 from sb.trainers.data.task_files import data_facts, read_task, split_files, task_folders
 
@@ -30,7 +30,7 @@ class TaskSource:
 def task_sources(tasks: Sequence[Task], data: str | None) -> list[TaskSource]:
     if data is None:
         return [TaskSource(task, None) for task in tasks]
-    return list(map(_source, tasks, task_folders(tasks, references.existing_path("--data", data))))
+    return list(map(_source, tasks, task_folders(tasks, locations.existing_path("--data", data))))
 
 
 def requested_sources(
@@ -47,7 +47,7 @@ def requested_sources(
     if suite:
         if is_own:
             raise InputError("With --suite, each task's columns and metric go in the suite's file.")
-        return _suite_sources(workspace, references.existing_path("--suite", suite), names, data)
+        return _suite_sources(workspace, locations.existing_path("--suite", suite), names, data)
     if names is None:
         raise InputError("Name the tasks with --task, or a file of them with --suite.")
     if is_own:
@@ -87,13 +87,13 @@ def _own_source(workspace: Workspace, wanted: OwnTask) -> TaskSource:
         raise InputError(f"{wanted.name} needs data: a labelled file, a folder of them, or a Hub data set.")
     name, _, configuration = wanted.data.partition(":")
     is_file = Path(name).suffix.lower() in SUFFIXES
-    if references.local_path(wanted.data) or is_file or "/" not in name or not references.is_hub_id(name):
-        path = references.existing_path("--data", wanted.data)
+    if locations.local_path(wanted.data) or is_file or "/" not in name or not locations.is_hub_id(name):
+        path = locations.existing_path("--data", wanted.data)
     else:
         try:
             path = save_hub_tables(name, configuration or None, workspace.root / "datasets")
         except InputError as error:
-            raise InputError(f"--data: {name} does not exist here. {references.nearest_path(name)}\n{error}") from error
+            raise InputError(f"--data: {name} does not exist here. {locations.nearest_path(name)}\n{error}") from error
     return _source(*describe_task(wanted, path))
 
 

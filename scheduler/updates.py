@@ -6,8 +6,6 @@ from typing import Any
 
 from sb.trainers.messages import Assignment, Attempt, Facts, Notice, Report
 
-COMPILING = "compiling"  # a phase that is silent for minutes, and starts with nothing unsaved
-
 
 @dataclass(frozen=True)
 class Order:

@@ -10,15 +10,15 @@ from contextlib import suppress
 from filelock import FileLock
 
 from sb.scheduler.meter import Meter
-from sb.scheduler.updates import COMPILING, Failure, News, Order, OutOfMemory, Stopped, Update, disk_full
+from sb.scheduler.updates import Failure, News, Order, OutOfMemory, Stopped, Update, disk_full
 from sb.search_spaces.errors import InputError
-from sb.trainers.messages import Diverged, Interrupted, Message, Progress
+from sb.trainers.device import is_out_of_memory
+from sb.trainers.messages import COMPILING, Diverged, Interrupted, Message, Progress
 from sb.trainers.trial import TrialRunner
 
 _UPDATE_SECONDS = 1.0  # each round trip to the driver idles the device for some milliseconds
-# By their words, since safetensors and CUDA raise errors of their own that carry no number.
+# By their words, since safetensors raises errors of its own that carry no number.
 _NO_DISK = [os.strerror(number) for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
-_NO_MEMORY = ("MemoryError", "out of memory", "can't allocate memory")
 
 
 class Worker:
@@ -70,6 +70,6 @@ class Worker:
             return Failure(str(error), whole_job=True)
         with suppress(OSError):
             traceback.print_exception(error)  # into the job's log
-        if any(words in text for words in _NO_MEMORY):
+        if is_out_of_memory(error):
             return OutOfMemory()
         return Failure(text, whole_job=True, spoils_worker=True)

@@ -7,6 +7,8 @@ from sb.search_spaces.settings import Finetuning, Pretraining
 from sb.search_spaces.tasks import Task
 
 CHARACTERS_A_TOKEN = 4.2  # in GLUE, under BERT's tokenizer
+# Held-out windows come from the first this many, which every run prepares, so runs of any length share them.
+HELD_OUT_REGION = 32_000
 _UPDATE = 200  # operations that take as long as Adam does over one parameter, which memory bounds
 
 
@@ -69,6 +71,7 @@ def finetuning_work(size: Size, settings: Finetuning, task: Task, rows: int) -> 
 
 def pretraining_work(size: Size, settings: Pretraining, steps: int) -> Work:
     towers = 1 + settings.generator_size**2 * (settings.objective == "rtd")
-    logits = 6 * settings.mask_rate * settings.seq_len * size.embedding * size.vocabulary
+    logits = 6 * settings.mask_rate_at(settings.steps // 2) * settings.seq_len * size.embedding * size.vocabulary
     sequence = towers * size.operations(settings.seq_len) + logits
-    return Work(settings.batch_size * sequence + _UPDATE * size.parameters, steps)
+    batch = settings.inputs_before(settings.steps) / settings.steps if settings.steps else settings.batch_size
+    return Work(batch * sequence + _UPDATE * size.parameters, steps)

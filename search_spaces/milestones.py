@@ -1,4 +1,4 @@
-"""Points in a pretraining run, and the run's length in time."""
+"""Points in a pretraining run."""
 
 import re
 from collections.abc import Iterable
@@ -7,8 +7,6 @@ from sb.search_spaces.errors import InputError
 
 DEFAULT_MILESTONES = "25%,50%,75%"
 MAX_MILESTONES = 200
-_UNITS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
-_SPAN = r"(\d+(?:\.\d+)?)\s*(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)\s*"
 
 
 def read_milestone(text: str) -> str:
@@ -35,13 +33,3 @@ def milestone_step(milestone: str, steps: int) -> int:
 def milestone_steps(milestones: Iterable[str], steps: int) -> set[int]:
     """The steps before the last at which weights are kept."""
     return {step for milestone in milestones if (step := milestone_step(milestone, steps)) < steps}
-
-
-def read_budget(text: str) -> float:
-    """The seconds in `6h`, `90m` or `1d12h`."""
-    spans = text.strip().lower()
-    if re.fullmatch(f"(?:{_SPAN})+", spans):
-        seconds = sum(float(number) * _UNITS[unit[0]] for number, unit in re.findall(_SPAN, spans))
-        if 1 <= seconds <= 365 * _UNITS["d"]:
-            return seconds
-    raise InputError(f"A budget is a time from 1s to 365d, such as 6h, 90m or 1d12h, not {text!r}.")

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-MIN_TRIALS, MAX_TRIALS = 5, 10
+FEWEST_TRIALS, MOST_TRIALS = 5, 10
 
 
 class PaperRow(NamedTuple):

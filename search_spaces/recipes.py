@@ -1,6 +1,5 @@
 """What `--recipe` changes in a preset's pretraining. docs/recipe.md has the experiments behind it."""
 
-
 from sb.search_spaces.errors import unknown
 from sb.search_spaces.settings import Value
 from sb.search_spaces.spaces import Range, Space

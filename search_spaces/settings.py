@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
+from functools import cache
 from typing import Any, ClassVar, Self, TypeVar, cast
 
 from sb.search_spaces.errors import InputError, suggestion, unknown
@@ -11,6 +12,7 @@ Value = bool | int | float | str | None
 T = TypeVar("T")
 
 MAX_POSITIONS = 512
+FAMILIES = ("bert", "electra", "roberta", "deberta")  # the model types of transformers that the fast encoder runs
 _SWITCH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -43,7 +45,7 @@ class Rule:
         except ValueError:
             number = math.nan
         if not math.isfinite(number):
-            raise InputError(f"{wanted}, not {given!r}.")
+            raise InputError(f"{wanted}, not {given!r}. Its meaning: {self.help}.")
         nearest = min(max(round(number) if self.kind is int else number, self.low), self.high)
         if nearest != number:
             raise InputError(f"{wanted}, not {given}. The nearest valid value is {nearest:g}.")
@@ -86,6 +88,11 @@ class Training:
     @classmethod
     def rules(cls) -> dict[str, Rule]:
         return {item.name: item.metadata["rule"] for item in fields(cls)}
+
+    @classmethod
+    @cache
+    def defaults(cls) -> dict[str, Value]:
+        return asdict(cls())
 
     @classmethod
     def rule(cls, key: str) -> Rule:
@@ -198,9 +205,9 @@ class Pretraining(Training):
         return step * self.batch_size - sum(n * len(range(steps.start, min(step, steps.stop))) for n, steps in spared)
 
 
+_SHAPE_SWITCHES = ("rotary", "pre_norm", "gated_ffn", "local_start")
 # A checkpoint that is pretrained further brings these with it.
-SHAPE_KEYS = ("architecture", "layers", "hidden", "heads", "ffn", "embedding", "attention")
-SHAPE_KEYS += ("rotary", "pre_norm", "gated_ffn", "local_start")
+SHAPE_KEYS = ("architecture", "layers", "hidden", "heads", "ffn", "embedding", "attention", *_SHAPE_SWITCHES)
 
 # What transformers calls them: too far from ours for a spelling match.
 _USUAL_NAMES = {"learning_rate": "lr", "max_length": "seq_len", "max_seq_length": "seq_len", "bs": "batch_size"}

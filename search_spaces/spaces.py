@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from typing import Any, cast
 
@@ -15,6 +15,9 @@ TICKS = 8
 # From each rung's tick to its factor: one trial in so many goes on. Early scores mislead, so the first is lenient.
 # benchmarks/pruning.py chose them.
 RUNGS = {1: 2, 4: 4}
+SCORED_TICKS = (*RUNGS, TICKS)
+# Trials that differ in these are at unlike points of their work at a rung, so their search is not pruned.
+PACING_KEYS = {"decay_fraction", "batch_ramp"}
 
 
 @dataclass(frozen=True)
@@ -56,9 +59,10 @@ def extremes(dimension: Range | Choice) -> tuple[Value, ...]:
 
 
 def corners(space: Space) -> Iterator[dict[str, Value]]:
-    """Each pair of keys at each of their extremes. That covers every rule, since none ties more than two."""
+    """Each pair of keys at each of their extremes, and the only three that one rule ties together."""
     values = [(key, value) for key, dimension in space.items() for value in extremes(dimension)]
-    return (dict(pair) for pair in product(values, repeat=2))
+    tied = [[item for item in values if item[0] == key] for key in ("hidden", "heads", "rotary") if key in space]
+    return map(dict, chain(product(values, repeat=2), product(*tied)))
 
 
 def read_space(path: Path, stage: type[Training]) -> Space:

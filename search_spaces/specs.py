@@ -64,6 +64,10 @@ class PretrainSpec(_Search):
     base_objective: str = "mlm"  # the built-in one that its objective is, or extends
 
     @property
+    def weights(self) -> Weights | None:
+        return self.start
+
+    @property
     def origin(self) -> str | None:
         """The preset that `--model` knows it by."""
         return self.own_preset or self.preset
@@ -105,6 +109,10 @@ class FinetuneSpec(_Search):
     repeats: int | None = None  # the search whose winning settings this job runs again, on fresh seeds
 
     @property
+    def weights(self) -> Weights:
+        return self.model
+
+    @property
     def name(self) -> str:
         return self.model.name
 
@@ -133,6 +141,8 @@ def spec_from_json(kind: str, text: str) -> Spec:
     for key in ("probe", "task"):
         if data.get(key):
             data[key] = Task.from_data(data[key])
+    # A setting that is newer than the job takes its default, which must be what the job did without it.
+    data["settings"] = (Pretraining if kind == PretrainSpec.kind else Finetuning).defaults() | data["settings"]
     if kind == PretrainSpec.kind:
         return PretrainSpec(**data)
     return FinetuneSpec(**{**data, "suite": Suite(**data["suite"])})

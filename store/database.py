@@ -51,7 +51,7 @@ class Store:
             with self.workspace.lock("migration"):
                 self.db.enable_wal()
                 with self.transaction():
-                    schema.migrations.apply(self.db)
+                    schema.migrate(self.db)
 
     @contextmanager
     def transaction(self, write: bool = True) -> Iterator[None]:

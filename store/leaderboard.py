@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean, median, stdev
 from typing import Any, Literal, NamedTuple
 
-from sb.search_spaces.paper import MAX_TRIALS, MIN_TRIALS, PAPER_ROWS
+from sb.search_spaces.paper import FEWEST_TRIALS, MOST_TRIALS, PAPER_ROWS
 from sb.search_spaces.protocol import TRICKS, finetuning_departures
 from sb.search_spaces.settings import Value
 from sb.search_spaces.specs import FinetuneSpec, Weights
@@ -117,8 +117,8 @@ def _row(store: Store, cells: list[list[_Search]], stat: Stat, data_sets: _DataS
         distinct = cell if len(cell) == 1 else {_identity(s.spec, weights): s for s in by_length}.values()
         task, counts = cell[0].spec.task.name, _counts(*(search.tally for search in distinct))
         notes = [note for s in cell if is_glue for note in finetuning_departures(s.spec, s.job.facts, objective)]
-        if is_glue and not MIN_TRIALS <= (started := counts["started"]) <= MAX_TRIALS:
-            notes.append(f"{started} trial{'s' * (started != 1)}, not {MIN_TRIALS} to {MAX_TRIALS}")
+        if is_glue and not FEWEST_TRIALS <= (started := counts["started"]) <= MOST_TRIALS:
+            notes.append(f"{started} trial{'s' * (started != 1)}, not {FEWEST_TRIALS} to {MOST_TRIALS}")
         known, facts = data_sets.get((spec.suite.key, task), {}), cell[0].job.facts
         if len(known) > 1 and facts["data"] in known:
             rows = "{:,} train and {:,} dev rows".format(*facts["rows"])

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sb.search_spaces.milestones import milestone_step
-from sb.search_spaces.specs import FinetuneSpec, PretrainSpec, Weights
+from sb.search_spaces.specs import PretrainSpec, Weights
 from sb.store.database import Store
 from sb.store.records import Job
 
@@ -39,13 +39,13 @@ def start_weights(store: Store, job: Job) -> Path | None:
     """The weights that `job` takes from the job it needs, once they exist."""
     if job.needs is None:
         return None
-    if isinstance(job.spec, FinetuneSpec) and job.spec.repeats:
-        return start_weights(store, store.job(job.spec.repeats))
-    source = job.spec.model if isinstance(job.spec, FinetuneSpec) else job.spec.start
+    if job.repeats:
+        return start_weights(store, store.job(job.repeats))
+    source = job.spec.weights
     return job_weights(store, store.job(job.needs), source.milestone if source and source.job == job.needs else None)
 
 
 def is_ready(store: Store, job: Job) -> bool:
-    if isinstance(job.spec, FinetuneSpec) and job.spec.repeats:
-        return store.job(job.spec.repeats).state == "done"
+    if job.repeats:
+        return store.job(job.repeats).state == "done"
     return job.needs is None or start_weights(store, job) is not None

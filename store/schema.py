@@ -101,6 +101,13 @@ insert into control default values;
 def first(db: Database) -> None:
     for statement in _FIRST.split("\n\n"):  # not `executescript`, which would commit
         db.execute(statement)
+
+
+def migrate(db: Database) -> None:
+    """Views hold no data, so they are made anew. To change one, append a migration, even an empty one."""
+    for name in VIEWS:
+        db.execute(f"drop view if exists {name}")
+    migrations.apply(db)
     for name, sql in VIEWS.items():
         db.execute(f"create view {name} as {sql}")
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
@@ -21,7 +22,7 @@ def previous(path: Path) -> Path:
 
 
 def save(path: Path, tensors: dict[str, Tensor], values: dict[str, Any]) -> None:
-    tensors = {name: tensor.cpu() for name, tensor in tensors.items()}
+    tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
     header = {"format": FORMAT, "values": values, "checksum": _checksum(tensors, values)}
     with atomic(path) as draft:
         save_file(tensors, draft, {"sb": json.dumps(header)})
@@ -59,5 +60,6 @@ def _read(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]] | None:
 def _checksum(tensors: dict[str, Tensor], values: dict[str, Any]) -> int:
     total = zlib.crc32(json.dumps(values, sort_keys=True).encode())
     for name, tensor in sorted(tensors.items()):
-        total = zlib.crc32(tensor.numpy().data, zlib.crc32(f"{name}{tensor.dtype}{list(tensor.shape)}".encode(), total))
+        content = tensor.flatten().view(torch.uint8).numpy()  # numpy has no bf16
+        total = zlib.crc32(content.data, zlib.crc32(f"{name}{tensor.dtype}{list(tensor.shape)}".encode(), total))
     return total

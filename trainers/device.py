@@ -79,7 +79,9 @@ def prepare_cpu() -> None:
 
 
 def is_out_of_memory(error: Exception) -> bool:
-    return isinstance(error, torch.OutOfMemoryError) or "DefaultCPUAllocator" in str(error)
+    """Partly by its words, since the CPU's allocator and CUDA's libraries raise no class of their own."""
+    words = ("out of memory", "DefaultCPUAllocator")
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or any(word in str(error) for word in words)
 
 
 def native_precision(device: torch.device) -> str:

@@ -11,8 +11,6 @@ from sb.search_spaces.paths import user_path
 
 # Beside a pretrained encoder: the heads and the generator, which only further pretraining needs.
 PRETRAINING_FILE = "pretraining.safetensors"
-# The model type in the config.json of a shape that is stored in sb's own form.
-NATIVE_TYPE = "smallbench"
 
 
 def empty_target(out: Path) -> Path:

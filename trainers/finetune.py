@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from sb.search_spaces.seeds import derive_seed
 from sb.search_spaces.settings import Finetuning
-from sb.search_spaces.spaces import RUNGS, TICKS
+from sb.search_spaces.spaces import SCORED_TICKS, TICKS
 from sb.trainers.data.sequences import Ints, Sequences, chunks
 from sb.trainers.data.task_data import TaskData
 from sb.trainers.device import Hardware
@@ -64,7 +64,7 @@ class Finetune:
         """Finetuning has no milestones."""
 
     def evaluate(self, tick: int) -> Working[tuple[float | None, dict[str, float]]]:
-        if tick not in (*RUNGS, TICKS):  # no decision hangs on the others, and a pass can cost a tenth of an epoch
+        if tick not in SCORED_TICKS:  # no decision hangs on the others, and a pass can cost a tenth of an epoch
             return None, {}
         dev = self.data.splits["dev"]
         outputs = yield from self.predict(dev.inputs)

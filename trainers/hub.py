@@ -16,6 +16,7 @@ from sb.search_spaces.tasks import GLUE_ON_HUB
 
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]  # configuration and tokenizer; never code
 WEIGHT_FILES = ("model*.safetensors", "pytorch_model*.bin")
+NATIVE_TYPE = "smallbench"  # the model type of a shape that is stored in sb's own form
 _LOCAL_MODEL = "give --model a folder that holds its config.json, weights and tokenizer"
 
 
@@ -40,6 +41,10 @@ def read_config(folder: Path) -> dict[str, Any]:
         return dict(json.loads((folder / "config.json").read_text(encoding="utf-8")))
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"{folder} is not a model that transformers saved: config.json: {error}") from error
+
+
+def is_native(folder: Path) -> bool:
+    return (folder / "config.json").exists() and read_config(folder).get("model_type") == NATIVE_TYPE
 
 
 def weights_fingerprint(folder: Path) -> str:

@@ -15,7 +15,18 @@ from sb.search_spaces.settings import Training
 from sb.search_spaces.spaces import TICKS
 from sb.trainers import checkpoint
 from sb.trainers.device import Hardware, is_out_of_memory
-from sb.trainers.messages import TRAINING, Attempt, Diverged, Interrupted, Message, Notice, Progress, Report, Working
+from sb.trainers.messages import (
+    COMPILING,
+    TRAINING,
+    Attempt,
+    Diverged,
+    Interrupted,
+    Message,
+    Notice,
+    Progress,
+    Report,
+    Working,
+)
 from sb.trainers.optimizer import Optimizer
 from sb.trainers.stepper import SIMPLER, Stepper, choose_execution
 
@@ -125,7 +136,7 @@ class Loop:
             yield Attempt(self.step, self.hardware.describe() | {"execution": self.stepper.execution})
             yield from self._notices()
             if self.stepper.execution == "compiled":
-                yield Progress("compiling", 0, 0)
+                yield Progress(COMPILING, 0, 0)
             for tick in range(reported + 1, TICKS + 1):
                 for progress in self.train_to(self.tick_steps[tick]):
                     if time.monotonic() - saved_at >= every:

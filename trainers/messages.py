@@ -70,7 +70,8 @@ class Notice:
 Message = Progress | Facts | Attempt | Report | Notice
 T = TypeVar("T")
 Working = Generator[Progress, None, T]
-TRAINING = "training"
+TRAINING, TOKENIZING = "training", "tokenizing"
+COMPILING = "compiling"  # a phase that is silent for minutes, and starts with nothing unsaved
 
 
 def finish(working: Working[T]) -> T:

@@ -5,8 +5,10 @@ import re
 import sys
 import traceback
 from collections.abc import Callable, Iterable
+from contextlib import redirect_stdout
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import cache
 from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
 
@@ -95,24 +97,29 @@ def _add(table: dict[str, Any], name: str, item: object) -> None:
 
 def load(plugins: Iterable[Plugin]) -> Registry:
     registry = Registry()
-    token = _loading.set(registry)
-    try:
-        for plugin in plugins:
-            _run(plugin)
-    finally:
-        _loading.reset(token)
+    for plugin in plugins:
+        for kind, table in vars(registered_by(plugin)).items():
+            for name, item in table.items():
+                _add(getattr(registry, kind), name, item)
     return registry
 
 
-def _run(plugin: Plugin) -> None:
+@cache
+def registered_by(plugin: Plugin) -> Registry:
+    """Runs the file, once in a process."""
     module = ModuleType(f"sb_plugin_{fingerprint(plugin.source)}")
     sys.modules[module.__name__] = module  # dataclasses look their module up
     place = f"{module.__name__}/{plugin.name}"
     linecache.cache[place] = len(plugin.source), None, plugin.source.splitlines(keepends=True), place  # for tracebacks
+    module.__file__, token = place, _loading.set(own := Registry({}, {}, {}))
     try:
-        exec(compile(plugin.source, place, "exec"), vars(module))
+        with redirect_stdout(sys.stderr):  # stdout is for results
+            exec(compile(plugin.source, place, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == place]
         line, text = lines[-1] if lines else getattr(error, "lineno", 1), getattr(error, "msg", error)
         cause = text if isinstance(error, InputError) else f"{type(error).__name__}: {text}"
         raise InputError(f"The plug-in {plugin.name} failed at line {line}: {cause}") from error
+    finally:
+        _loading.reset(token)
+    return own

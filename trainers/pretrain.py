@@ -10,7 +10,7 @@ from torch import Tensor
 
 from sb.search_spaces.presets import SEARCHES
 from sb.search_spaces.settings import Finetuning, Pretraining
-from sb.search_spaces.spaces import RUNGS, TICKS
+from sb.search_spaces.spaces import SCORED_TICKS, TICKS
 from sb.trainers.data.corpus import Corpus
 from sb.trainers.data.masking import MaskedBatch, Masker
 from sb.trainers.data.task_data import TaskData
@@ -61,7 +61,7 @@ class Pretrain:
             self.milestone(self.model, step)
 
     def evaluate(self, tick: int) -> Working[tuple[float | None, dict[str, float]]]:
-        decides = tick in (*RUNGS, TICKS)
+        decides = tick in SCORED_TICKS
         # The other ticks only draw the curve, which must not cost a short run much of its time.
         if not decides and self.steps * self.settings.batch_size < 10 * TICKS * len(self.held_out.inputs):
             return None, {}
@@ -81,7 +81,9 @@ class Pretrain:
         total, done = torch.zeros((), device=self.hardware.device), 0
         for batch in self.held_out.split(self.evaluation_size):
             with torch.no_grad(), self.hardware.autocast():
-                total += MaskedTokens.loss(predictor, predictor.on_device(batch))  # with nothing that a plug-in adds
+                packed = predictor.on_device(batch)
+                # By the built-in method, whatever a plug-in makes of the loss.
+                total += MaskedTokens.predict(predictor, predictor.encode(packed, packed["rows"]), packed, False)[0]
             done += len(batch.inputs)
             yield Progress("evaluating", done, len(self.held_out.inputs))
         if not math.isfinite(total):

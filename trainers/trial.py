@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sb.search_spaces.cost import Size
+from sb.search_spaces.cost import HELD_OUT_REGION, Size
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.paths import predictions_file
 from sb.search_spaces.seeds import derive_seed, fingerprint
@@ -17,7 +17,7 @@ from sb.search_spaces.spaces import extremes
 from sb.search_spaces.specs import FinetuneSpec, PretrainSpec, Weights
 from sb.trainers import hub, plugin
 from sb.trainers.budget import calibrate
-from sb.trainers.data.corpus import HELD_OUT_REGION, Corpus, Windows
+from sb.trainers.data.corpus import Corpus, Windows
 from sb.trainers.data.shards import ShardCache
 from sb.trainers.data.sources import corpus_sources, files_fingerprint
 from sb.trainers.data.task_data import load_task

@@ -13,7 +13,7 @@ from sb.search_spaces.specs import Plugin
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.device import Hardware
 from sb.trainers.finetune import predict
-from sb.trainers.messages import finish
+from sb.trainers.messages import Diverged, finish
 from sb.trainers.models.load import load_classifier
 from sb.trainers.plugin import load
 
@@ -32,4 +32,7 @@ class Winner:
     def outputs(self, texts: list[tuple[str, ...]]) -> NDArray[Any]:
         """[examples, outputs]"""
         working = predict(self.model, self.tokenizer.encode_examples(texts), self.hardware, self.batch_size)
-        return np.asarray(finish(working), np.float64)
+        try:
+            return np.asarray(finish(working), np.float64)
+        except Diverged as error:
+            raise InputError(f"Cannot label these examples: {error}.") from error

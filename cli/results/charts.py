@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from sb.search_spaces.protocol import show
-from sb.search_spaces.spaces import TICKS, Choice
+from sb.search_spaces.spaces import SCORED_TICKS, TICKS, Choice
 from sb.store.curves import Point, expected_best
 from sb.store.leaderboard import Row
 from sb.store.records import Job, Trial
@@ -149,9 +149,8 @@ def search_chart(job: Job, trials: Sequence[Trial], curves: Mapping[int, list[Po
         drawn = [lines[trial.number] for trial in members if lines[trial.number]]
         progress.add_collection(LineCollection(drawn, colors=_MARKS[kind][1], lw=1, rasterized=len(drawn) > _MANY))
     mark(progress, lambda trial: lines[trial.number][-1][0] if lines[trial.number] else 100)
-    progress.set(
-        title="Trials", xlabel="% of the schedule", ylabel=job.spec.metric, xticks=(25, 50, 100), xlim=(15, 108)
-    )
+    shares = [100 * tick / TICKS for tick in SCORED_TICKS]
+    progress.set(title="Trials", xlabel="% of the schedule", ylabel=job.spec.metric, xticks=shares, xlim=(0, 108))
 
     for axes, (key, dimension) in zip(settings, job.spec.space.items(), strict=True):
         if isinstance(dimension, Choice):

@@ -7,7 +7,7 @@ from typer import Argument
 
 from sb.cli.options import Format, FormatOption, Home, open_store
 from sb.cli.output import number, show, show_json, show_table
-from sb.cli.results.best import show_wrapped
+from sb.cli.results.terminal import show_wrapped
 
 if TYPE_CHECKING:
     from sb.store.comparison import Comparison

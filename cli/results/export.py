@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from sb.cli.options import Home, open_store
 from sb.cli.output import show
-from sb.scheduler.references import is_task, jobs_of
+from sb.scheduler.lookup import is_task, jobs_of
 from sb.search_spaces.errors import InputError
 from sb.trainers.files import atomic, empty_target
 

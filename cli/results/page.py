@@ -10,7 +10,7 @@ import jinja2
 from sb.cli.output import duration, number
 from sb.cli.results import charts
 from sb.cli.results.sheets import by_suite, name_of, sheets
-from sb.scheduler.references import jobs_of, rows_of
+from sb.scheduler.lookup import jobs_of, rows_of
 from sb.search_spaces.paths import public_name
 from sb.search_spaces.protocol import show_all
 from sb.search_spaces.specs import PretrainSpec

@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from sb.cli.options import Home, open_store
 from sb.cli.output import printable, say, show
-from sb.scheduler import references
+from sb.scheduler import locations, lookup
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.escaping import spreadsheet
 from sb.search_spaces.paths import user_path
@@ -35,7 +35,8 @@ def predict(
     home: Home = None,
 ) -> None:
     """Label a file with a search's winner, or write a submission to GLUE."""
-    from sb.scheduler.predict import Predictor, label_file, write_submission
+    from sb.scheduler.predict import Predictor, label_file
+    from sb.scheduler.submission import write_submission
 
     store = open_store(home)
     if glue:
@@ -50,8 +51,8 @@ def predict(
     path = out and user_path(out).resolve()
     if path and (path.exists() or path.suffix.lower() not in _SUFFIXES):
         raise InputError(f"--out must be a new file that ends in {', '.join(_SUFFIXES)}, unlike {out}.")
-    search, _ = references.winning_search(store, references.rows_of(store, model), model, task, job)
-    source = references.existing_path("--input", input)
+    search, _ = lookup.winning_search(store, lookup.rows_of(store, model), model, task, job)
+    source = locations.existing_path("--input", input)
     records = label_file(Predictor(store, search), source, text_column or (), keep_column or ())
     if path is None:
         _write(records, sys.stdout, ".csv")

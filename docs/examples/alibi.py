@@ -1,6 +1,6 @@
 """An attention and a preset: each head favours near tokens, by a slope that it learns.
 
-After ALiBi (Press, Smith and Lewis, 2022), whose slopes are fixed.
+It is ALiBi, but for the learning.
 
     sb queue add pretrain --plugin alibi.py --model alibi_bert
 """

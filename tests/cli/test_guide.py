@@ -18,7 +18,7 @@ def test_the_guide_leads_from_a_plugin_to_a_verdict(language, tmp_path):
     shutil.copytree(language / "glue", tmp_path / "glue")
     (tmp_path / "corpus").mkdir()
     shutil.copy(language / "corpus.txt", tmp_path / "corpus")
-    bench, tiny = Bench(), dict(item.split("=") for item in TINY) | {"steps": 60, "lr": 5e-3, "objective": "bag"}
+    bench, tiny = Bench(), dict(item.split("=") for item in TINY) | {"steps": 250, "lr": 5e-3, "objective": "bag"}
     text = {"corpus": tmp_path / "corpus", "tokenizer": language / "tokenizer"}
     [bag] = bench.pretrain("bert", name="bag", recipe="fast", plugins=tmp_path / "bag.py", settings=tiny, **text)
     (tmp_path / "bag.py").unlink()
@@ -35,5 +35,5 @@ def test_the_guide_leads_from_a_plugin_to_a_verdict(language, tmp_path):
     assert [name for name, text in notes.items() if "plug-in 'alibi.py'" in text] == ["alibi_bert"]
     assert bench.predict("alibi_bert", "rte", [("kalo mise.", "runa.")])[0].label in ("entailment", "not_entailment")
     metrics = bench.trials(bag)[0].metrics
-    assert metrics["mlm_loss"] < metrics["unigram_loss"] + 0.3
+    assert metrics["mlm_loss"] < metrics["unigram_loss"]
     assert all(len(file.read_text().splitlines()) < 60 for file in (DOCS / "examples").glob("*.py"))

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sb.search_spaces.durations import read_duration
 from sb.search_spaces.errors import InputError
-from sb.search_spaces.milestones import milestone_steps, read_budget, read_milestones
+from sb.search_spaces.milestones import milestone_steps, read_milestones
 from sb.search_spaces.paper import PAPER_ROWS
 from sb.search_spaces.seeds import derive_seed
 from sb.search_spaces.settings import Finetuning, Pretraining
@@ -26,7 +27,7 @@ def test_any_value_is_taken_within_its_limits_or_refused(key, text):
         assert key in value
     else:
         assert type(value) is rule.kind
-        assert value in rule.choices if rule.kind is str else rule.low <= value <= rule.high
+        assert (rule.extensible or value in rule.choices) if rule.kind is str else rule.low <= value <= rule.high
 
 
 def test_a_space_file(tmp_path):
@@ -65,7 +66,12 @@ def test_task_spellings():
 
 
 def test_budgets_and_milestones():
-    assert [read_budget(text) for text in ("6h", "1.5H", "90 min", "1d12h")] == [21_600, 5400, 5400, 129_600]
+    assert [read_duration("--budget", text) for text in ("6h", "1.5H", "90 min", "1d12h")] == [
+        21_600,
+        5400,
+        5400,
+        129_600,
+    ]
     assert milestone_steps(read_milestones("25%, 7,100%"), 200) == {7, 50}
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sb.scheduler.duplicates import Duplicate
-from sb.scheduler.references import rows_of
+from sb.scheduler.lookup import rows_of
 from sb.scheduler.requests import PretrainRequest, Request
 from sb.scheduler.submit import add_finetune, add_pretrain
 from sb.search_spaces.paths import predictions_file

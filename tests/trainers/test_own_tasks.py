@@ -15,8 +15,8 @@ from sb.search_spaces.errors import InputError
 from sb.search_spaces.suites import OwnTask
 from sb.search_spaces.tasks import TASKS
 from sb.store.workspace import Workspace
+from sb.trainers.data.hub_tables import save_hub_tables
 from sb.trainers.data.own_tasks import describe_task
-from sb.trainers.data.sources import save_hub_tables
 from sb.trainers.data.task_files import read_task, read_unlabelled
 
 TEXTS = ["n/a", "null", 'He said "no", twice.', "two\nlines", "=1+1", "Größe; 大", *(f"text {n}" for n in range(34))]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from safetensors.torch import load_file
 
 from sb.scheduler.requests import PretrainRequest, Request
 from sb.scheduler.submit import add_finetune, add_pretrain
@@ -32,7 +33,20 @@ class Plain(torch.nn.Module):
         self.one = torch.ones(())
 
     def forward(self, q, k, v, bias):
-        return self.one * torch.nn.functional.scaled_dot_product_attention(q, k, v, bias)
+        context = self.one * torch.nn.functional.scaled_dot_product_attention(q, k, v, bias.clone())
+        bias[..., 0] -= 5  # which must not reach the next layer
+        return context
+"""
+HALVED = """
+@objective("halved")
+class Halved(MaskedTokens):
+    def __init__(self, shape, settings):
+        super().__init__(shape, settings)
+        self.head = torch.nn.Linear(4, 4)
+        torch.nn.init.zeros_(self.head.weight)
+
+    def token_loss(self, x, batch):
+        return super().token_loss(x, batch) / 2
 """
 COUNTING = """
 @objective("counting")
@@ -40,6 +54,7 @@ class Counting(ReplacedTokens):
     def __init__(self, shape, settings):
         super().__init__(shape, settings)
         self.register_buffer("seen", torch.zeros(()))
+        self.register_buffer("awkward", torch.rand(2, 3).bfloat16().T)
 
     def loss(self, batch):
         return super().loss(batch) * self.seen.add_(1).sqrt()
@@ -80,10 +95,30 @@ def test_plugins_resume_exactly_with_their_buffers_and_ignore_later_edits(pretra
         convert(tmp_path / "whole/weights", tmp_path / "out")
 
 
-def test_an_objectives_extra_loss_stays_out_of_the_held_out_one(pretraining, tokenizer, tmp_path):
-    spec = pretraining("bert", "steps=0", "objective=bag", plugins=[str(EXAMPLES / "bag.py")])
+def test_an_attention_that_returns_another_layout_is_refused(pretraining, write, tmp_path):
+    spec = pretraining("bert", "attention=plain", "steps=1", plugins=write(PLAIN.replace("n context", "n context.mT")))
+    with pytest.raises(InputError, match="in the shape of v"):
+        reports(spec, tmp_path)
+
+
+def test_an_objective_keeps_its_first_weights_and_cannot_change_the_held_out_loss(
+    pretraining, write, tokenizer, tmp_path
+):
+    spec = pretraining("bert", "steps=0", "objective=halved", plugins=write(HALVED))
     metrics = reports(spec, tmp_path)[-1].metrics
     assert metrics["mlm_loss"] == pytest.approx(math.log(len(tokenizer)), abs=0.2)
+    assert not load_file(tmp_path / "weights/pretraining.safetensors")["head.weight"].any()
+
+
+def test_a_presets_name_has_one_meaning(pretraining, write):
+    pretraining("bert", "steps=1", name="Taken")
+    with pytest.raises(InputError, match="Job 1 is already named"):
+        pretraining("taken", plugins=write("preset('taken', 'bert')"))
+    pretraining("mine", name="first", plugins=write("preset('mine', 'bert')"))
+    with pytest.raises(InputError, match="add its --plugin file"):
+        pretraining("mine", "steps=1")
+    with pytest.raises(InputError, match="name of another preset"):
+        pretraining("bert", name="mine")
 
 
 def test_a_finetuning_takes_its_pretrainings_copy_and_search(pretraining, write, store, language, tmp_path):

@@ -9,14 +9,19 @@ import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sb.scheduler.new_trial import new_trial
+from sb.scheduler.requests import PretrainRequest
+from sb.scheduler.submit import add_pretrain
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.presets import PRESETS
+from sb.search_spaces.protocol import pretraining_departures
 from sb.search_spaces.recipes import fast_settings
 from sb.search_spaces.settings import Pretraining
 from sb.search_spaces.tasks import TASKS
 from sb.trainers.data.masking import Masker
 from sb.trainers.data.new_tokenizer import train_tokenizer
 from sb.trainers.data.tokenizer import Tokenizer
+from sb.trainers.hub import is_native
 from sb.trainers.messages import Facts
 from sb.trainers.models.convert import convert
 from sb.trainers.models.encoder import Encoder
@@ -69,8 +74,8 @@ def test_words_are_masked_whole_with_every_kind_of_tokenizer(kind, tmp_path):
     assert len(spans) > 2 * len(words.split())
 
 
-def test_spans_have_their_length_and_the_rate_follows_its_schedule(tokenizer):
-    long = Tokenizer(tokenizer.stock.name_or_path, 512)
+def test_spans_have_their_length_and_the_rate_follows_its_schedule(language, tokenizer):
+    long = Tokenizer(language / "tokenizer", 512)
     inputs, masker = long.encode_examples([("." * 500,)] * 400), Masker(tokenizer)
     settings = Pretraining(masking="span", span_words=4, mask_rate=0.06, final_mask_rate=0.02, steps=100)
     for step, rate in ((0, 0.06), (50, 0.04), (100, 0.02)):
@@ -203,3 +208,58 @@ def test_a_budget_allows_for_the_batch_ramp(pretraining, tmp_path, monkeypatch):
     facts = next(item for item in TrialRunner().run(assignment(spec, tmp_path)) if isinstance(item, Facts))
     steps = facts.values["steps"]
     assert 0.01 * replace(spec.trial({}), steps=steps).inputs_before(steps) == pytest.approx(60, rel=0.01)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_the_fast_recipe_exports_and_its_lower_heads_start_at_a_neighbour(preset, pretraining, store, tmp_path):
+    spec = pretraining(preset, "steps=0", "hidden=128", "embedding=128", recipe="Fast")
+    reports(spec, tmp_path)
+    folder = tmp_path / "weights"
+    if is_native(folder):
+        convert(folder, tmp_path / "out")
+        folder = tmp_path / "out"
+    model, info = transformers.AutoModel.from_pretrained(folder, output_loading_info=True, attn_implementation="eager")
+    assert not any(info.values())
+    lower, upper = model.eval()(torch.arange(10, 40)[None], output_attentions=True).attentions
+    assert sorted((torch.arange(30) - lower[0].argmax(-1))[:, 1:-1].mode().values.tolist()) == [-1, 1]
+    assert upper.max() < 0.2
+    notes = pretraining_departures(spec, {}, 0, 1)
+    assert "the fast recipe" in notes
+    assert "muon" not in " ".join(notes)
+
+
+def test_further_pretraining_keeps_the_recipe_and_the_shape(pretraining, store):
+    pretraining("bert", "steps=4", name="first", recipe="fast")
+    kept, undone = (
+        add_pretrain(store, PretrainRequest(model="first", recipe=recipe, assignments=["steps=2"])).spec.trial({})
+        for recipe in (None, "paper")
+    )
+    assert (kept.optimizer, kept.rotary, kept.mask_rate) == ("muon", True, 0.4)
+    assert (undone.optimizer, undone.rotary, undone.mask_rate, undone.dropout) == ("adamw", True, 0.15, None)
+
+
+def test_a_search_of_lists_tries_each_combination_first_and_unlike_schedules_are_not_pruned(
+    pretraining, store, tmp_path
+):
+    (tmp_path / "space.toml").write_text('masking = ["token", "word", "span"]\ndecay_fraction = [0.2, 1]')
+    assert not pretraining("bert", trials=6, space=str(tmp_path / "space.toml")).prune
+    store.move_job(1, "running")
+    for score in range(6):
+        store.add_report(new_trial(store, store.job(1)), 8, 1, score, {}, "done")
+    assert len({str(trial.params) for trial in store.trials(1)}) == 6
+
+
+@pytest.mark.parametrize(
+    ("preset", "space", "message"),
+    [
+        ("bert", "disentangled_embeddings = [true, false]", "needs a generator"),
+        ("bert", "span_words = [2, 3]", "needs masking=span"),
+        ("bert", "local_start = [true]", "needs relative positions"),
+        ("deberta", "rotary = [false, true]", "positions of its own"),
+        ("bert", "hidden = [256, 72]\nheads = [4, 8]\nrotary = [false, true]", "each head has 9"),
+    ],
+)
+def test_a_switch_that_cannot_work_is_refused_when_it_is_queued(preset, space, message, store, tmp_path):
+    (tmp_path / "space.toml").write_text(space)
+    with pytest.raises(InputError, match=message):
+        add_pretrain(store, PretrainRequest(model=preset, trials=4, space=str(tmp_path / "space.toml")))

@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from safetensors.torch import load_file
 
+from sb.search_spaces.cost import HELD_OUT_REGION
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.seeds import derive_seed
 from sb.search_spaces.settings import Pretraining
 from sb.trainers.data.sequences import Ints, Sequences, offsets
 from sb.trainers.data.tokenizer import Tokenizer
 
-# Held-out windows come from the first this many, which every run prepares, so runs of any length share them.
-HELD_OUT_REGION = 32_000
 HELD_OUT_WINDOWS = 512
 
 

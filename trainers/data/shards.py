@@ -25,7 +25,7 @@ from sb.trainers.data.sequences import chunks
 from sb.trainers.data.sources import Source
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.files import atomic
-from sb.trainers.messages import Progress, Working
+from sb.trainers.messages import TOKENIZING, Progress, Working
 
 SHARD_CHARACTERS = 8 << 20  # about 2M tokens: seconds of work, and some 5,000 files for OpenWebText
 _PIECE = 4096  # characters in one call of the tokenizer, so that one long book still keeps every core busy
@@ -71,12 +71,12 @@ class ShardCache:
                 )
                 self._check_disk(expected - cached)
             shards, done = [], 0
-            yield Progress("tokenizing", 0, expected)
+            yield Progress(TOKENIZING, 0, expected)
             with closing(item for pair in zip(sources, keys, strict=True) for item in self._shards(*pair)) as stream:
                 for shard in stream:
                     shards.append(shard)
                     done += shard.tokens
-                    yield Progress("tokenizing", done, max(done, expected))
+                    yield Progress(TOKENIZING, done, max(done, expected))
                     if done >= wanted:
                         break
             self.remember(fingerprint(shards), shards)

@@ -7,14 +7,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from sb.search_spaces.seeds import fingerprint
 from sb.search_spaces.specs import PretrainSpec
 from sb.trainers import hub
 from sb.trainers.data.documents import TEXT_COLUMN, corpus_files, file_documents, record_documents
 from sb.trainers.data.tables import locate, reading
-from sb.trainers.files import atomic
 
 _PART_BYTES = 64 << 20  # small files are grouped up to this
 
@@ -69,26 +66,6 @@ def hub_sources(name: str, revision: str | None) -> list[Source]:
         Source(fingerprint(name, revision, index), size, partial(_hub_documents, stream.shard(count, index), name))
         for index in range(count)
     ]
-
-
-def save_hub_tables(name: str, configuration: str | None, parent: Path) -> Path:
-    """A folder with the train and dev splits of a Hub data set as Parquet files, named by the revision."""
-    import datasets
-
-    with hub.downloading(f"the data set {name!r}", "give --data a labelled file, or a folder of them"):
-        revision = hub.dataset_revision(name)
-        folder = parent / fingerprint(name, configuration, revision)
-        with FileLock(parent / "lock"):
-            if not folder.exists():
-                is_csv = datasets.load_dataset_builder(name, configuration, revision=revision).name == "csv"
-                options = {"keep_default_na": False} if is_csv else {}  # or pandas takes `n/a` for a missing value
-                splits = datasets.load_dataset(name, configuration, revision=revision, **options)
-                if "train" not in splits:
-                    raise FileNotFoundError(f"it has no train split, only {', '.join(splits)}")
-                with atomic(folder) as draft:
-                    for split in splits.keys() & {"train", "dev", "val", "valid", "validation"}:
-                        splits[split].to_parquet(draft / f"{split}.parquet")
-    return folder
 
 
 def _local_documents(files: list[Path]) -> Iterator[str]:

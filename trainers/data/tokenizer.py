@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.seeds import fingerprint
 from sb.trainers.data.sequences import Sequences, chunks
+from sb.trainers.hub import is_native
 
 
 def _is_in_word(character: str) -> bool:
@@ -34,9 +35,11 @@ class Template:
 
 class Tokenizer:
     def __init__(self, folder: Path, seq_len: int) -> None:
+        # transformers would warn of a model type that it does not know.
+        options: dict[str, Any] = {"config": transformers.PreTrainedConfig()} if is_native(folder) else {}
         try:
             self.stock: Any = transformers.AutoTokenizer.from_pretrained(
-                folder, trust_remote_code=False, local_files_only=True, model_max_length=seq_len
+                folder, trust_remote_code=False, local_files_only=True, model_max_length=seq_len, **options
             )
             self.backend = tokenizers.Tokenizer.from_str(self.stock.backend_tokenizer.to_str())
         except Exception as error:  # each file format has errors of its own

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from sb.search_spaces.errors import InputError
 from sb.trainers.models.dropout import Mask, draw, dropout, masked
 from sb.trainers.models.layout import Layout
 from sb.trainers.models.regions import region
@@ -68,8 +69,13 @@ class Attention(nn.Module):
 
     def _plugged(self, plugin: nn.Module, q: Tensor, k: Tensor, v: Tensor, bias: Tensor) -> Tensor:
         """A plug-in sees what `scaled_dot_product_attention` takes: sequences first, and queries not yet scaled."""
-        given = q * q.shape[2] ** 0.5, k, v, bias.expand(-1, q.shape[1], -1)
-        context: Tensor = plugin(*(t.unflatten(0, (self.shape.heads, -1)).transpose(0, 1) for t in given))
+        given = q * q.shape[2] ** 0.5, k, v, bias.expand(-1, q.shape[1], -1).clone()  # all layers share the padding's
+        arguments = [tensor.unflatten(0, (self.shape.heads, -1)).transpose(0, 1) for tensor in given]
+        context: Tensor = plugin(*arguments)
+        if (found := getattr(context, "shape", type(context))) != (wanted := arguments[2].shape):
+            raise InputError(
+                f"{type(plugin).__name__} must return one tensor in the shape of v, {wanted}, not {found}."
+            )
         return context.transpose(0, 1).reshape(v.shape).to(v.dtype)
 
     def _project(self, x: Tensor, queries: Tensor | None) -> Tensor:

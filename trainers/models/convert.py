@@ -1,11 +1,11 @@
 """Exports a shape with switches as the class of transformers that computes the same: RoFormer or ModernBERT."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.settings import MAX_POSITIONS
@@ -29,13 +29,13 @@ def convert(source: Path, target: Path) -> None:
         write_model(target, config | model.labels, "ForSequenceClassification", state)
     else:
         write_model(target, config, "Model", encoder)
-    tokenizer: Any = transformers.AutoTokenizer.from_pretrained(source, local_files_only=True)
-    tokenizer.save_pretrained(target)
+    skipped = shutil.ignore_patterns("config.json", "*.safetensors")
+    shutil.copytree(source, target, ignore=skipped, dirs_exist_ok=True)  # the tokenizer
 
 
 def _obstacle(shape: Shape) -> str | None:
     if shape.relative:
-        return "DeBERTa, the one with disentangled positions, has no rotary positions, pre-norm or gated FFN"
+        return "DeBERTa, the one with disentangled positions, has no pre-norm and no gated FFN"
     if (shape.pre_norm or shape.gated_ffn) and not (shape.rotary and shape.pre_norm and shape.gated_ffn):
         return "only ModernBERT has this pre-norm and gated FFN, and it needs rotary, pre_norm and gated_ffn together"
     if shape.pre_norm and shape.embedding != shape.hidden:

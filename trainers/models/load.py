@@ -12,8 +12,8 @@ from safetensors.torch import load_file
 
 from sb.search_spaces.errors import InputError
 from sb.trainers.data.tokenizer import Tokenizer
-from sb.trainers.files import NATIVE_TYPE, PRETRAINING_FILE
-from sb.trainers.hub import read_config
+from sb.trainers.files import PRETRAINING_FILE
+from sb.trainers.hub import is_native
 from sb.trainers.models.classifier import Classifier, FastClassifier, StockClassifier
 from sb.trainers.models.encoder import Encoder
 from sb.trainers.models.native import Native
@@ -75,7 +75,7 @@ def _stock_classifier(model: Any, tokenizer: Tokenizer) -> StockClassifier:
 
 
 def _native(folder: Path, attentions: Attentions | None) -> Native | None:
-    return Native.read(folder, attentions or {}) if read_config(folder).get("model_type") == NATIVE_TYPE else None
+    return Native.read(folder, attentions or {}) if is_native(folder) else None
 
 
 def load_classifier(folder: Path, tokenizer: Tokenizer, attentions: Attentions) -> Classifier:
@@ -143,7 +143,8 @@ def continue_from(model: Objective, weights: FastWeights, folder: Path) -> None:
         state = theirs.state_dict()
         saved = {a: state[b] for a, b in {**names, "bias": bias}.items() if b in state and b not in absent}
     # A generator that has tables of its own, and had none before, starts from the encoder's.
-    tables = ("embeddings.words.weight", "embeddings.positions.weight", "embeddings.types.weight")
+    tables = [f"embeddings.{name}.weight" for name in ("words", "positions", "types")]
+    tables += [] if weights.shape.family == "deberta" else ["embeddings.norm.weight", "embeddings.norm.bias"]
     saved = {f"predictor.encoder.{key}": weights.state[key] for key in tables if key in weights.state} | saved
     shapes = {key: tensor.shape for key, tensor in model.state_dict().items()}
     model.load_state_dict(

@@ -9,8 +9,7 @@ from typing import Any
 from safetensors.torch import load_file, save_file
 
 from sb.search_spaces.errors import InputError
-from sb.trainers.files import NATIVE_TYPE
-from sb.trainers.hub import read_config
+from sb.trainers.hub import NATIVE_TYPE, read_config
 from sb.trainers.models.shape import DROPOUT, OwnAttention, Shape
 from sb.trainers.models.translate import State, sizes_of
 

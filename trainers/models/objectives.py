@@ -20,6 +20,13 @@ _CACHED_ROWS = 16  # of fp32 probabilities, which then stay in a CPU's cache fro
 
 
 class _Pretrainer(PackedModel):
+    def _start(self, settings: Pretraining) -> None:
+        """In the constructor, so that what a plug-in adds after it keeps its own first weights."""
+        initialise(self)
+        for module in self.modules():
+            if settings.local_start and isinstance(module, Encoder):
+                start_local(module)
+
     def pack(self, batch: MaskedBatch, static: bool) -> Packed:
         count = rounded(max(1, len(batch.rows)), 256 if static else 16)
         return pack(
@@ -35,13 +42,15 @@ class _Pretrainer(PackedModel):
 class MaskedTokens(_Pretrainer):
     """An encoder with an output layer tied to its word embeddings."""
 
-    def __init__(self, shape: Shape, settings: Pretraining) -> None:
+    def __init__(self, shape: Shape, settings: Pretraining, *, is_generator: bool = False) -> None:
         super().__init__()
         self.encoder = Encoder(shape)
         self.dense = nn.Linear(shape.hidden, shape.embedding)
         self.norm = nn.LayerNorm(shape.embedding, shape.eps)
         self.bias = nn.Parameter(torch.zeros(shape.vocab))
         self.decoder_positions = nn.Embedding(MAX_POSITIONS, shape.hidden) if settings.mask_decoder else None
+        if not is_generator:
+            self._start(settings)
 
     def encode(self, batch: Packed, rows: Tensor | None = None) -> Tensor:
         hidden: Tensor = self.encoder(batch, rows, decoder_positions=self.decoder_positions)
@@ -86,13 +95,14 @@ class ReplacedTokens(_Pretrainer):
     def __init__(self, shape: Shape, settings: Pretraining) -> None:
         super().__init__()
         self.encoder = Encoder(shape)
-        self.predictor = MaskedTokens(shape.narrowed(settings.generator_size), settings)
+        self.predictor = MaskedTokens(shape.narrowed(settings.generator_size), settings, is_generator=True)
         if settings.disentangled_embeddings:
             self.encoder.embeddings.follow(self.predictor.encoder.embeddings)
         else:
             self.predictor.encoder.embeddings.share(self.encoder.embeddings)
         self.judge = nn.Sequential(nn.Linear(shape.hidden, shape.hidden), nn.GELU(), nn.Linear(shape.hidden, 1))
         self.weight = settings.discriminator_weight
+        self._start(settings)
 
     def fill(self, batch: Packed) -> tuple[Tensor, Tensor, Tensor]:
         """The generator's loss, the original tokens, and the same with its samples at the masked places."""
@@ -131,9 +141,4 @@ OBJECTIVES: dict[str, type[Objective]] = {"mlm": MaskedTokens, "rtd": ReplacedTo
 def build_objective(
     shape: Shape, settings: Pretraining, objectives: Mapping[str, type[Objective]] = OBJECTIVES
 ) -> Objective:
-    model = objectives[settings.objective](shape.with_dropout(settings.dropout), settings)
-    initialise(model)
-    if settings.local_start:
-        for encoder in dict.fromkeys([model.encoder, model.predictor.encoder]):
-            start_local(encoder)
-    return model
+    return objectives[settings.objective](shape.with_dropout(settings.dropout), settings)

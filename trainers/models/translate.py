@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from sb.search_spaces.settings import FAMILIES
 from sb.trainers.models.shape import DROPOUT, Shape
 
 State = dict[str, Tensor]
@@ -40,7 +41,7 @@ _PARTS = {"q": "query", "k": "key", "v": "value"}
 def shape_of(config: Any) -> Shape | None:
     """The shape of a transformers configuration, or None if the fast encoder would compute something else."""
     family = config.model_type
-    if family not in ("bert", "electra", "roberta", "deberta") or config.hidden_act != "gelu":
+    if family not in FAMILIES or config.hidden_act != "gelu":
         return None
     if getattr(config, "is_decoder", False) or getattr(config, "position_embedding_type", "absolute") != "absolute":
         return None

@@ -1,0 +1,29 @@
+"""Copies a labelled data set from the Hub."""
+
+from pathlib import Path
+
+from filelock import FileLock
+
+from sb.search_spaces.seeds import fingerprint
+from sb.trainers import hub
+from sb.trainers.files import atomic
+
+
+def save_hub_tables(name: str, configuration: str | None, parent: Path) -> Path:
+    """A folder with the train and dev splits of a Hub data set as Parquet files, named by the revision."""
+    import datasets
+
+    with hub.downloading(f"the data set {name!r}", "give --data a labelled file, or a folder of them"):
+        revision = hub.dataset_revision(name)
+        folder = parent / fingerprint(name, configuration, revision)
+        with FileLock(parent / "lock"):
+            if not folder.exists():
+                is_csv = datasets.load_dataset_builder(name, configuration, revision=revision).name == "csv"
+                options = {"keep_default_na": False} if is_csv else {}  # or pandas takes `n/a` for a missing value
+                splits = datasets.load_dataset(name, configuration, revision=revision, **options)
+                if "train" not in splits:
+                    raise FileNotFoundError(f"it has no train split, only {', '.join(splits)}")
+                with atomic(folder) as draft:
+                    for split in splits.keys() & {"train", "dev", "val", "valid", "validation"}:
+                        splits[split].to_parquet(draft / f"{split}.parquet")
+    return folder

@@ -132,6 +132,7 @@ class Encoder(nn.Module):
             x, stream = layer(x, stream, places)
         if decoder_positions is not None:
             absolute = decoder_positions(batch["positions"]).to(x.dtype)
-            queries, stream = last(x, stream + absolute, places, x + absolute)
+            queries = x + absolute
+            queries, stream = last(x, stream + absolute if shape.pre_norm else queries, places, queries)
         output: Tensor = last(x, stream, places, queries, rows)[0]
         return output

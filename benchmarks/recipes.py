@@ -55,6 +55,7 @@ RTD_RUNS = {
     "Paper, 5e-4": ({"recipe": "paper", "steps": 2400, "lr": 5e-4}, 3),
     "Paper, 2e-3": ({"recipe": "paper", "steps": 2400, "lr": 2e-3}, 1),
     "Fast": ({}, 3),
+    "Fast, 1,800 steps": ({"steps": 1800}, 3),
     "Fast, `discriminator_weight=50`": ({"discriminator_weight": 50}, 1),
     "That, with `disentangled_embeddings`": ({"discriminator_weight": 50, "disentangled_embeddings": True}, 1),
     "Fast, spans": ({"masking": "span"}, 1),

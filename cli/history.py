@@ -75,6 +75,7 @@ def show_job(
         return
     show(f"Job {job}: {found.title}, {summary.state}")
     show("; ".join(filter(None, (outlook(summary), position(summary), summary.reason))))
+    spec["plugins"] = [plugin.name for plugin in found.spec.plugins]  # their code is in the JSON
     for heading, values in (("Spec", spec), ("Found at its start", found.facts)):
         if values:
             show(f"\n{heading}")

@@ -45,6 +45,8 @@ def pretrain_spec(store: Store, request: PretrainRequest, eval_at: list[str]) ->
     if request.recipe is not None and read_recipe(request.recipe) != recipe:
         recipe = read_recipe(request.recipe)
         defaults = defaults | _recipe_changes(recipe, model, objective, preset, keep_shape=start is not None)
+    if recipe == "fast" and "mask_rate" in fixed | varied:  # a rate that is asked for is kept throughout
+        defaults = defaults | {"final_mask_rate": None}
     if start and request.tokenizer:
         raise InputError(f"--tokenizer cannot be given: {start.name} has its own.")
     if start and not request.budget and "steps" not in fixed:

@@ -228,6 +228,11 @@ def test_the_fast_recipe_exports_and_its_lower_heads_start_at_a_neighbour(preset
     assert "muon" not in " ".join(notes)
 
 
+def test_a_mask_rate_that_is_set_ends_the_fast_recipes_schedule(pretraining):
+    settings = pretraining("bert", "steps=10", "mask_rate=0.5", recipe="fast").trial({})
+    assert settings.mask_rate_at(0) == settings.mask_rate_at(10) == 0.5
+
+
 def test_further_pretraining_keeps_the_recipe_and_the_shape(pretraining, store):
     pretraining("bert", "steps=4", name="first", recipe="fast")
     kept, undone = (

@@ -1,15 +1,12 @@
 """`sb queue add`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from sb.cli.announce import announce, describe, explain_pretraining
 from sb.cli.options import Home, open_store
 from sb.search_spaces.milestones import DEFAULT_MILESTONES
-
-if TYPE_CHECKING:
-    pass
 
 Model = Annotated[str, Option(help="A preset, a pretraining job's name (or NAME@STEP), a folder or a Hub id.")]
 NoPrune = Annotated[bool, Option("--no-prune", help="Run every trial to its end.")]

@@ -14,7 +14,7 @@ from sb.search_spaces.milestones import read_milestones
 from sb.search_spaces.presets import OPENWEBTEXT, PRESETS
 from sb.search_spaces.recipes import RATES, fast_settings, read_recipe
 from sb.search_spaces.settings import SHAPE_KEYS, Pretraining, Value
-from sb.search_spaces.spaces import PACING_KEYS, Space, extremes
+from sb.search_spaces.spaces import Space, extremes
 from sb.search_spaces.specs import PretrainSpec
 from sb.search_spaces.tasks import find_task
 from sb.store.database import Store
@@ -92,7 +92,7 @@ def pretrain_spec(store: Store, request: PretrainRequest, eval_at: list[str]) ->
         settings=settings,
         space=space,
         seed=request.seed,
-        prune=request.prune and not PACING_KEYS & space.keys(),
+        prune=request.prunes(space),
         plugins=plugins,
         recipe=recipe,
         own_preset=own.name if own else None,

@@ -7,7 +7,7 @@ from sb.scheduler import locations
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.milestones import DEFAULT_MILESTONES
 from sb.search_spaces.settings import Training, Value
-from sb.search_spaces.spaces import Space, corners, read_space
+from sb.search_spaces.spaces import PACING_KEYS, Space, corners, read_space
 from sb.store.edits import MAX_TRIALS
 
 MAX_SEEDS = 100
@@ -36,6 +36,9 @@ class Request:
             raise InputError(f"--seeds must be from 2 to {MAX_SEEDS}, not {self.seeds}.")
         if abs(self.priority) > 10**9:
             raise InputError("--priority must be between minus and plus a billion.")
+
+    def prunes(self, space: Space) -> bool:
+        return self.prune and not PACING_KEYS & space.keys()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,7 +16,6 @@ from sb.search_spaces.errors import InputError
 from sb.search_spaces.milestones import read_milestones
 from sb.search_spaces.presets import preset_name
 from sb.search_spaces.settings import Finetuning
-from sb.search_spaces.spaces import PACING_KEYS
 from sb.search_spaces.specs import FinetuneSpec, Weights
 from sb.search_spaces.tasks import GLUE, Suite, Task, find_tasks
 from sb.store.database import Store
@@ -104,7 +103,7 @@ def add_searches(store: Store, request: Request, sources: Sequence[TaskSource], 
                 settings=settings,
                 space=space,
                 seed=request.seed,
-                prune=request.prune and not PACING_KEYS & space.keys(),
+                prune=request.prunes(space),
                 plugins=plugins,
             )
             facts = source.facts | ({} if spec.mnli_job else start_facts)

@@ -40,7 +40,7 @@ class Masker:
         ordinary = self.is_ordinary[inputs.ids]
         wanted = settings.mask_rate_at(step) * np.add.reduceat(ordinary, inputs.starts, dtype=np.int64)
         rounding, starts = rng.random(len(inputs)), self._piece_starts(inputs, ordinary, rng, settings)
-        sizes, owners = np.diff(starts, append=len(ordinary)), inputs.starts.searchsorted(starts, "right") - 1
+        sizes, owners = np.diff(starts, append=len(ordinary)), np.repeat(np.arange(len(inputs)), inputs.lengths)[starts]
         # Sorting by this keeps sequences apart, shuffles within each, and puts special tokens last.
         order = (2 * owners + ~ordinary[starts] + rng.random(len(starts))).argsort()
         before = offsets(sizes[order]) - inputs.starts[owners]

@@ -1,15 +1,21 @@
-PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
+# uv finds the Python that .python-version names, or fetches it. A machine without uv gets a copy in .uv.
+UV ?= $(or $(shell command -v uv),.uv/bin/uv)
 
 .PHONY: install demo test test-scheduler test-others lint test-real test-wheel
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sb needs Python 3.11 or later: set PYTHON=.")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+# From the root folder, since pyenv would read .python-version here and might not have that version.
+.uv/bin/uv:
+	@(cd / && python3 -m venv '$(CURDIR)/.uv') && .uv/bin/python -m pip install --quiet uv \
+		|| { echo 'Install uv (https://docs.astral.sh/uv/), which sb uses to get Python 3.14.' >&2; exit 1; }
+
+.venv/installed: pyproject.toml constraints.txt .python-version | $(filter .uv/bin/uv,$(UV))
+	@$(UV) venv --quiet --clear .venv \
+		|| { echo 'Install Python 3.14: sb needs it, and none could be found or fetched.' >&2; exit 1; }
+	$(UV) pip install --quiet --python .venv --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
 demo: install
@@ -35,4 +41,4 @@ test-real: install
 	SB_TEST_DATA='$(DATA)' $(BIN)/pytest -q -m real_data
 
 test-wheel: install
-	bash .ci/wheel
+	UV='$(UV)' bash .ci/wheel

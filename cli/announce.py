@@ -32,7 +32,7 @@ def explain_pretraining(jobs: list[Job], task: Task, dry_run: bool) -> None:
         )
 
 
-def describe(source: "TaskSource") -> None:
+def describe(source: TaskSource) -> None:
     """What sb made of a user's table, so that a wrong reading shows before any training."""
     task, (train, dev) = source.task, source.facts["rows"]
     if task.labels:
@@ -45,7 +45,7 @@ def describe(source: "TaskSource") -> None:
         say("  It has no dev file, so a seeded split holds out a tenth: the same rows for every model and --seed.")
 
 
-def announce(store: Store, jobs: list[Job], dry_run: bool, sources: "Sequence[TaskSource]" = ()) -> None:
+def announce(store: Store, jobs: list[Job], dry_run: bool, sources: Sequence[TaskSource] = ()) -> None:
     from sb.scheduler.duplicates import Duplicate
 
     for job in jobs:
@@ -66,7 +66,7 @@ def announce(store: Store, jobs: list[Job], dry_run: bool, sources: "Sequence[Ta
         _preview(store, [job for job in new if job.trials], sources)
 
 
-def _preview(store: Store, jobs: list[Job], sources: "Sequence[TaskSource]") -> None:
+def _preview(store: Store, jobs: list[Job], sources: Sequence[TaskSource]) -> None:
     from sb.scheduler.estimates import Estimator
 
     estimator = Estimator(store, jobs, {source.task.name: source.facts for source in sources})

@@ -29,7 +29,7 @@ class Monitor:
         on_terminal = sys.stderr.isatty() and not console.is_dumb_terminal
         self.live = Live(console=console, auto_refresh=False, transient=True) if on_terminal else None
 
-    def __enter__(self) -> "Monitor":
+    def __enter__(self) -> Monitor:
         if self.live:
             self.live.start()
         return self

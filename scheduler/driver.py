@@ -56,7 +56,7 @@ class _Watch:
         except psutil.NoSuchProcess:
             return False
 
-    def _live(self) -> list["Live"]:
+    def _live(self) -> list[Live]:
         return list(self.dispatcher.live.values()) if self.dispatcher else []
 
     def _watch(self) -> None:
@@ -78,7 +78,7 @@ class _Watch:
                 time.sleep(_TICK)
         self.leave(0)
 
-    def _end(self, live: "Live") -> None:
+    def _end(self, live: Live) -> None:
         if live.hung or live.pid is None:  # it is stuck in the kernel, or Ray is what hangs
             self.leave(CRASHED)
         live.hung, live.silence = True, -_DEATH_SECONDS

@@ -34,7 +34,7 @@ def read_plugins(paths: Sequence[str]) -> list[Plugin]:
     return plugins
 
 
-def own_preset(plugins: Sequence[Plugin], model: str) -> "OwnPreset | None":
+def own_preset(plugins: Sequence[Plugin], model: str) -> OwnPreset | None:
     if not plugins:
         return None
     from sb.trainers.plugin import load

@@ -30,7 +30,7 @@ class TaskSource:
 def task_sources(tasks: Sequence[Task], data: str | None) -> list[TaskSource]:
     if data is None:
         return [TaskSource(task, None) for task in tasks]
-    return list(map(_source, tasks, task_folders(tasks, locations.existing_path("--data", data))))
+    return list(map(_source, tasks, task_folders(tasks, locations.existing_path("--data", data)), strict=False))
 
 
 def requested_sources(

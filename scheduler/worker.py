@@ -24,7 +24,7 @@ _NO_DISK = [os.strerror(number) for number in (errno.ENOSPC, errno.EDQUOT, errno
 class Worker:
     def __init__(self) -> None:
         self.runner = TrialRunner()
-        self.messages: Generator[Message, None, None] | None = None
+        self.messages: Generator[Message] | None = None
 
     def take(self, order: Order) -> None:
         if self.messages:

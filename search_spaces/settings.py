@@ -4,12 +4,11 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from functools import cache
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, cast
 
 from sb.search_spaces.errors import InputError, suggestion, unknown
 
 Value = bool | int | float | str | None
-T = TypeVar("T")
 
 MAX_POSITIONS = 512
 FAMILIES = ("bert", "electra", "roberta", "deberta")  # the model types of transformers that the fast encoder runs
@@ -52,11 +51,11 @@ class Rule:
         return int(number) if self.kind is int else number
 
 
-def _key(default: T, kind: type, help: str, *limits: float, **more: Any) -> T:
+def _key[T](default: T, kind: type, help: str, *limits: float, **more: Any) -> T:
     return field(default=default, metadata={"rule": Rule(kind, help, *limits, **more)})  # type: ignore[arg-type]
 
 
-def _fixed(default: T, kind: type, help: str, *limits: float, **more: Any) -> T:
+def _fixed[T](default: T, kind: type, help: str, *limits: float, **more: Any) -> T:
     """A key that is the same for all trials of a job, because their data or their protocol depends on it."""
     return _key(default, kind, help, *limits, searchable=False, **more)
 

@@ -25,7 +25,7 @@ class Difference:
     verdict: str  # `a`, `b` or `unclear`; or `unproven`, for a lead with no seed repeats behind it
 
     @classmethod
-    def of(cls, a: float, b: float, estimate: Estimate, seeds: tuple[int, int] | None) -> "Difference":
+    def of(cls, a: float, b: float, estimate: Estimate, seeds: tuple[int, int] | None) -> Difference:
         low, high = estimate.interval
         verdict = "unclear" if low <= 0 <= high else "unproven" if seeds is None else "a" if low > 0 else "b"
         return cls(a, b, estimate.value, low, high, seeds, verdict)

@@ -54,7 +54,7 @@ class _Search(NamedTuple):
     job: Job
     spec: FinetuneSpec
     tally: Tally
-    repeats: "list[_Search]"
+    repeats: list[_Search]
 
 
 def paper_rows() -> list[Row]:

@@ -18,7 +18,7 @@ class Workspace:
     root: Path
 
     @classmethod
-    def at(cls, home: Path | None = None) -> "Workspace":
+    def at(cls, home: Path | None = None) -> Workspace:
         return cls(user_path(home or os.environ.get("SB_HOME") or platformdirs.user_data_dir("sb")).resolve())
 
     @property

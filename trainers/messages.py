@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, SupportsFloat, TypeVar
+from typing import Any, SupportsFloat
 
 from sb.search_spaces.settings import Value
 from sb.search_spaces.specs import Spec
@@ -68,13 +68,12 @@ class Notice:
 
 
 Message = Progress | Facts | Attempt | Report | Notice
-T = TypeVar("T")
-Working = Generator[Progress, None, T]
+type Working[T] = Generator[Progress, None, T]
 TRAINING, TOKENIZING = "training", "tokenizing"
 COMPILING = "compiling"  # a phase that is silent for minutes, and starts with nothing unsaved
 
 
-def finish(working: Working[T]) -> T:
+def finish[T](working: Working[T]) -> T:
     """The result, for a caller that shows no progress."""
     try:
         while True:

@@ -34,7 +34,7 @@ def compare(
         _show(comparison)
 
 
-def _show(comparison: "Comparison") -> None:
+def _show(comparison: Comparison) -> None:
     avg = comparison.avg
     lines = [
         (

@@ -35,7 +35,7 @@ class Model:
     id: int
     trials: int
     priority: int
-    parent: "Model | None"
+    parent: Model | None
     state: str = "queued"
     scores: list = field(default_factory=list)  # None for a trial that failed
 

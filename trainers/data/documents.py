@@ -3,7 +3,6 @@
 import io
 import os
 import random
-import sys
 import tarfile
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
@@ -18,8 +17,7 @@ from sb.trainers.data.tables import Row, cell_text, json_rows, parquet_rows, rea
 TEXT_COLUMN = ("text", "content", "document", "body")
 MAX_DOCUMENT = 1 << 21  # characters. Longer ones go on as a new document, which keeps memory flat
 # Modules with an `open` that raises on a file cut short, which the `zstandard` package does not.
-_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
-_COMPRESSION = {".gz": "gzip", ".tgz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": _ZSTD}
+_COMPRESSION = {".gz": "gzip", ".tgz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "compression.zstd"}
 MAX_FILES = 200_000  # each takes a kilobyte of memory
 _JSON, _TEXT = (".jsonl", ".ndjson", ".json"), (".txt", ".text", ".raw", ".md", "")
 _NOT_CORPUS = ("readme", "license", "licence", "dataset_info", "dataset_infos")

@@ -115,7 +115,7 @@ def _with_positions(q: Tensor, k: Tensor, bias: Tensor, *tables: Tensor) -> Tens
             content.view(len(table), -1, q.shape[2]).bmm(table.mT).view(*q.shape[:2], -1)
             for content, table in zip((q, k), tables, strict=True)
         )
-        bias = _PositionScores.apply(to_position, from_position, bias)  # type: ignore[no-untyped-call]
+        bias = _PositionScores.apply(to_position, from_position, bias)
     return bias
 
 

@@ -46,7 +46,7 @@ def masked(x: Tensor, mask: Mask | None, residual: Tensor | None = None) -> Tens
     """The scale is applied in fp32 throughout, since bf16 would round it."""
     if mask and not torch.compiler.is_compiling():
         keep = mask.keep.to(x.dtype) if _is_cpu(x.device) else mask.keep  # a GPU converts as it reads
-        return _OnePass.apply(x, keep, mask.scale, residual)  # type: ignore[no-any-return, no-untyped-call]
+        return _OnePass.apply(x, keep, mask.scale, residual)  # type: ignore[no-any-return]
     if mask:
         x = (x * (mask.keep * mask.scale_on_device)).to(x.dtype)
     return x if residual is None else residual + x

@@ -34,7 +34,7 @@ class Layout:
     def split(self, qkv: Tensor) -> list[tuple[Tensor, ...]]:
         """[tokens, 3 × hidden] as queries, keys and values for each group, each [heads × rows, length, head size]."""
         size = qkv.shape[1] // (3 * self.heads)
-        slots = _Move.apply(qkv.view(-1, size), *self._in)  # type: ignore[no-untyped-call]
+        slots = _Move.apply(qkv.view(-1, size), *self._in)
         parts = slots.split([self.heads * slots for slots in self.sizes for _ in "qkv"])
         return [
             tuple(part.view(-1, length, size) for part in parts[3 * index : 3 * index + 3])
@@ -45,7 +45,7 @@ class Layout:
         """Each group's [heads × rows, length, head size] as one [tokens, hidden]."""
         parts = [context.flatten(0, 1) for context in contexts]
         slots = torch.cat(parts) if len(parts) > 1 else parts[0]
-        moved = _Move.apply(slots, *self._out[::-1])  # type: ignore[no-untyped-call]
+        moved = _Move.apply(slots, *self._out[::-1])
         # Not a tracked view, which the compiler would tell from the last layer's rows and compile for twice.
         flat: Tensor = torch.ops.aten._unsafe_view(moved, (-1, self.heads * slots.shape[1]))
         return flat

@@ -8,12 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import torch
 
-P = ParamSpec("P")
-T = TypeVar("T")
 BACKEND = "inductor"
 _compiling = ContextVar("compiling", default=False)
 
@@ -27,7 +25,7 @@ def compiled(enabled: bool) -> Iterator[None]:
         _compiling.reset(token)
 
 
-def region(function: Callable[P, T]) -> Callable[P, T]:
+def region[**P, T](function: Callable[P, T]) -> Callable[P, T]:
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
         if not _compiling.get():

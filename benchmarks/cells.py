@@ -10,20 +10,20 @@ from sb.search_spaces.presets import PRESETS, SEARCHES
 from sb.search_spaces.settings import Finetuning, Pretraining
 from sb.search_spaces.tasks import TASKS
 from sb.trainers import hub
-from sb.trainers.data.corpus import Corpus, Windows
-from sb.trainers.data.new_tokenizer import train_tokenizer
+from sb.trainers.data.corpus.new_tokenizer import train_tokenizer
+from sb.trainers.data.corpus.shards import ShardCache
+from sb.trainers.data.corpus.sources import corpus_sources
+from sb.trainers.data.corpus.windows import Corpus, Windows
 from sb.trainers.data.sequences import Sequences
-from sb.trainers.data.shards import ShardCache
-from sb.trainers.data.sources import corpus_sources
-from sb.trainers.data.task_data import Examples, TaskData, load_task
-from sb.trainers.data.task_files import task_folder
+from sb.trainers.data.tasks.task_data import Examples, TaskData, load_task
+from sb.trainers.data.tasks.task_files import task_folder
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.data.toy_language import ToyLanguage
 from sb.trainers.finetune import Finetune
 from sb.trainers.messages import finish
 from sb.trainers.models.encoder import Encoder
+from sb.trainers.models.formats.load import FastWeights
 from sb.trainers.models.initial import initialise
-from sb.trainers.models.load import FastWeights
 from sb.trainers.models.objectives import build_objective
 from sb.trainers.models.shape import Shape
 from sb.trainers.pretrain import Pretrain

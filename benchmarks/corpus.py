@@ -17,14 +17,14 @@ from pathlib import Path
 
 import numpy as np
 
-import sb.trainers.trial  # noqa: F401  # so that its memory counts
+import sb.trainers.jobs.trial  # noqa: F401  # so that its memory counts
 from sb.search_spaces.settings import Pretraining
 from sb.trainers import hub
-from sb.trainers.data.corpus import Corpus, Windows
-from sb.trainers.data.documents import corpus_files, file_documents
+from sb.trainers.data.corpus.documents import corpus_files, file_documents
+from sb.trainers.data.corpus.shards import ShardCache
+from sb.trainers.data.corpus.sources import corpus_sources
+from sb.trainers.data.corpus.windows import Corpus, Windows
 from sb.trainers.data.sequences import chunks
-from sb.trainers.data.shards import ShardCache
-from sb.trainers.data.sources import corpus_sources
 from sb.trainers.data.tokenizer import Tokenizer
 
 

@@ -22,8 +22,8 @@ from pathlib import Path
 
 import psutil
 
-from sb.scheduler.options import RunOptions
-from sb.scheduler.ray_start import guard_environment
+from sb.scheduler.running.options import RunOptions
+from sb.scheduler.running.ray.start import guard_environment
 from sb.store import edits
 from sb.store.database import Store
 from sb.store.workspace import Workspace
@@ -41,9 +41,9 @@ _RESULTS = (
 
 def queue(home: Path, language: Path) -> None:
     """A pretraining with milestones, and a search from its weights in which some trials are pruned."""
-    from sb.scheduler.requests import PretrainRequest, Request
-    from sb.scheduler.submit import add_finetune, add_pretrain
-    from sb.trainers.data.new_tokenizer import train_tokenizer
+    from sb.scheduler.adding.requests import PretrainRequest, Request
+    from sb.scheduler.adding.submit import add_finetune, add_pretrain
+    from sb.trainers.data.corpus.new_tokenizer import train_tokenizer
     from sb.trainers.data.toy_language import TOY_SUITE, TOY_TASKS, ToyLanguage
 
     corpus, tokenizer, store = str(language / "corpus.txt"), language / "tokenizer", Store(Workspace(home))
@@ -69,8 +69,8 @@ def results(home: Path) -> dict[str, object]:
 
 def work(home: Path, checkpoint_seconds: float) -> None:
     """What the driver does through Ray."""
-    from sb.scheduler.dispatcher import Dispatcher
-    from sb.scheduler.worker import Worker
+    from sb.scheduler.running.dispatcher import Dispatcher
+    from sb.scheduler.running.worker import Worker
 
     store, worker = Store(Workspace(home)), Worker()
     store.interrupt_jobs()
@@ -203,7 +203,7 @@ def role(process: psutil.Process, run: psutil.Process) -> str | None:
             return "runner"
         if process.name() == "raylet":
             return "raylet"
-        if "sb.scheduler.driver" in process.cmdline():
+        if "sb.scheduler.running.driver" in process.cmdline():
             return "driver"
         if any("libtorch" in area.path for area in process.memory_maps()):
             return "worker"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import norm
 
-from sb.store.bootstrap import Estimate, difference, mean_of
+from sb.store.results.bootstrap import Estimate, difference, mean_of
 
 SKILLS = (0.75, 0.65)  # of the two models: about 74% and 71% correct
 MODEL_NOISE, RUN_NOISE = 0.4, 0.4  # on each example, beside a difficulty of 1 that all runs share

@@ -18,19 +18,19 @@ from pathlib import Path
 import psutil
 from commands import sb
 
-from sb.scheduler.requests import PretrainRequest, Request
-from sb.scheduler.submit import add_finetune, add_pretrain
+from sb.scheduler.adding.requests import PretrainRequest, Request
+from sb.scheduler.adding.submit import add_finetune, add_pretrain
 from sb.search_spaces.tasks import TASKS
 from sb.store.database import Store
 from sb.store.workspace import Workspace
-from sb.trainers.data.new_tokenizer import train_tokenizer
+from sb.trainers.data.corpus.new_tokenizer import train_tokenizer
 from sb.trainers.data.toy_language import TOY_SUITE, TOY_TASKS, ToyLanguage
 
 SB = [sys.executable, "-m", "sb.cli"]
 _TINY = ("layers=2", "hidden=64", "heads=2", "ffn=128", "embedding=32", "seq_len=32", "steps=0")
 _FLOOR = """
 import time
-from sb.scheduler.ray_start import guard_environment, local_ray
+from sb.scheduler.running.ray.start import guard_environment, local_ray
 guard_environment()
 import optuna, ray.tune, sqlite_utils, tokenizers, torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, PreTrainedModel

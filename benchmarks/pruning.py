@@ -6,7 +6,7 @@ python benchmarks/pruning.py
 import numpy as np
 from record_searches import recorded
 
-from sb.scheduler.pruning import Pruner
+from sb.scheduler.search.pruning import Pruner
 from sb.search_spaces.spaces import TICKS
 
 ORDERS = 200

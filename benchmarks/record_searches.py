@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
-from sb.scheduler.sampler import next_params
+from sb.scheduler.search.sampler import next_params
 from sb.search_spaces.presets import SEARCHES, search_by_size
 from sb.search_spaces.seeds import derive_seed
 from sb.search_spaces.settings import Finetuning
@@ -19,13 +19,13 @@ from sb.search_spaces.spaces import TICKS
 from sb.search_spaces.specs import Weights
 from sb.search_spaces.tasks import TASKS
 from sb.trainers import hub
-from sb.trainers.data.task_data import load_task
-from sb.trainers.data.task_files import task_folder
+from sb.trainers.data.tasks.task_data import load_task
+from sb.trainers.data.tasks.task_files import task_folder
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.finetune import Finetune
 from sb.trainers.loop import Loop
 from sb.trainers.messages import finish
-from sb.trainers.models.load import load_weights
+from sb.trainers.models.formats.load import load_weights
 
 RECORD = Path(__file__).with_name("searches.jsonl")
 SPACES = {"wide": search_by_size(128), "paper": SEARCHES["rtd"]}

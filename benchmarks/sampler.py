@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 from record_searches import SPACES, recorded
 
-from sb.scheduler import sampler
+from sb.scheduler.search import sampler
 
 REPEATS = 60
 

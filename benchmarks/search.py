@@ -17,9 +17,9 @@ from pathlib import Path
 
 from commands import sb
 
-from sb.scheduler.gpu import find_gpu
-from sb.scheduler.machine import usable_cores
-from sb.scheduler.ray_start import guard_environment, local_ray
+from sb.scheduler.machine.gpu import find_gpu
+from sb.scheduler.machine.processes import usable_cores
+from sb.scheduler.running.ray.start import guard_environment, local_ray
 from sb.search_spaces.spaces import TICKS
 from sb.store.database import Store
 from sb.store.workspace import Workspace

@@ -9,14 +9,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sb.search_spaces.settings import Pretraining
-from sb.trainers.data.masking import MaskedBatch
+from sb.trainers.data.corpus.masking import MaskedBatch
 from sb.trainers.data.sequences import Sequences
 from sb.trainers.device import Hardware
 from sb.trainers.finetune import EVALUATION_BATCH
 from sb.trainers.models.classifier import LabelledBatch
+from sb.trainers.models.formats.translate import config_of
 from sb.trainers.models.packing import rounded
 from sb.trainers.models.shape import Shape
-from sb.trainers.models.translate import config_of
 
 
 @dataclass(frozen=True)

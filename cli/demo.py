@@ -12,9 +12,9 @@ from sb.cli.options import open_store
 from sb.cli.output import say, show
 from sb.cli.results.terminal import show_leaderboard
 from sb.cli.run import run_queue
-from sb.scheduler.options import RunOptions
+from sb.scheduler.running.options import RunOptions
 from sb.search_spaces.errors import InputError
-from sb.store.leaderboard import local_rows
+from sb.store.results.leaderboard import local_rows
 
 
 def demo(

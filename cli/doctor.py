@@ -7,13 +7,13 @@ from typer import Exit
 from sb.cli.options import Format, FormatOption, Home
 from sb.cli.output import show_json, show_table
 from sb.cli.run import Device
-from sb.scheduler.options import RunOptions
+from sb.scheduler.running.options import RunOptions
 from sb.store.workspace import Workspace
 
 
 def doctor(device: Device = RunOptions.device, format: FormatOption = Format.table, home: Home = None) -> None:
     """Check the device, the precision, the disk and the database. Exits 1 if any has a problem."""
-    from sb.scheduler.checkup import checkup
+    from sb.scheduler.machine.checkup import checkup
 
     findings = checkup(Workspace.at(home), device)
     if format is Format.json:

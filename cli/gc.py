@@ -6,7 +6,7 @@ from typer import Option
 
 from sb.cli.options import Format, FormatOption, Home, open_store
 from sb.cli.output import show, show_json, show_table
-from sb.cli.phrases import size
+from sb.cli.progress.phrases import size
 from sb.store.garbage import collect
 
 

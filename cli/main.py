@@ -7,9 +7,11 @@ from collections.abc import Callable
 
 import typer
 
-from sb.cli import add, demo, doctor, gc, history, pause, queue, run, status, tokenizer
+from sb.cli import demo, doctor, gc, pause, run, tokenizer
 from sb.cli.options import Home
 from sb.cli.output import say
+from sb.cli.progress import history, status
+from sb.cli.queue import add, edit
 from sb.cli.results.commands import COMMANDS as RESULTS
 from sb.search_spaces.errors import InputError
 from sb.store.database import StoreError
@@ -28,7 +30,7 @@ app.add_typer(tokenizer_app, name="tokenizer")
 queue_app.add_typer(add_app, name="add")
 add_app.command()(add.pretrain)
 add_app.command()(add.finetune)
-queue_app.command("list")(queue.list_jobs)
+queue_app.command("list")(edit.list_jobs)
 tokenizer_app.command()(tokenizer.train)
 _COMMANDS: tuple[Callable[..., None], ...] = (
     *(run.run, status.status, history.logs, history.show_job, pause.pause, pause.resume),
@@ -37,7 +39,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
 )
 for command in _COMMANDS:
     app.command("show" if command is history.show_job else None)(command)
-_EDITS: tuple[Callable[..., None], ...] = (queue.cancel, queue.retry, queue.extend, queue.move)
+_EDITS: tuple[Callable[..., None], ...] = (edit.cancel, edit.retry, edit.extend, edit.move)
 for command in _EDITS:
     queue_app.command()(command)
 

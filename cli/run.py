@@ -9,7 +9,7 @@ from typer import Exit, Option
 
 from sb.cli.options import Home, open_store
 from sb.cli.output import say
-from sb.scheduler.options import RunOptions
+from sb.scheduler.running.options import RunOptions
 from sb.store.control import control
 from sb.store.database import Store
 from sb.store.schedule import next_jobs
@@ -49,8 +49,8 @@ def run(
 
 def run_queue(store: Store, options: RunOptions, again: str | None) -> None:
     """Returns only if all went well. `again` is the command that resumes, if one does."""
-    from sb.cli.monitor import Monitor
-    from sb.scheduler import runner
+    from sb.cli.progress.monitor import Monitor
+    from sb.scheduler.running import runner
 
     with Monitor(store) as monitor:
         outcome = runner.run(store, options, monitor.poll)

@@ -24,11 +24,11 @@ def train(
     sample_mb: Annotated[int, Option(min=1, help="Millions of characters to read, at most.")] = 200,
 ) -> None:
     """Train a tokenizer, for `sb queue add pretrain --tokenizer DIR`."""
-    from sb.scheduler.locations import corpus_reference
+    from sb.scheduler.naming.locations import corpus_reference
     from sb.trainers.files import empty_target
 
     source, target = corpus_reference("--corpus", corpus), empty_target(out)
-    from sb.trainers.data.new_tokenizer import train_tokenizer
+    from sb.trainers.data.corpus.new_tokenizer import train_tokenizer
 
     size = train_tokenizer(source, kind, vocab_size, lowercase, sample_mb * 1_000_000, target)
     show(f"Wrote a {kind} tokenizer of {size:,} tokens to {out}.")

@@ -5,19 +5,19 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from sb.scheduler import lookup
-from sb.scheduler.compare import compare
-from sb.scheduler.predict import Prediction, Predictor
-from sb.scheduler.requests import PretrainRequest, Request
-from sb.scheduler.submit import add_probed_pretrain, add_searches
-from sb.scheduler.task_sources import requested_sources
+from sb.scheduler.adding.requests import PretrainRequest, Request
+from sb.scheduler.adding.submit import add_probed_pretrain, add_searches
+from sb.scheduler.adding.task_sources import requested_sources
+from sb.scheduler.results import lookup
+from sb.scheduler.results.compare import compare
+from sb.scheduler.results.predict import Prediction, Predictor
 from sb.search_spaces.errors import InputError, unknown
 from sb.search_spaces.milestones import DEFAULT_MILESTONES
 from sb.search_spaces.settings import Value
-from sb.store.comparison import Comparison
 from sb.store.database import Store
-from sb.store.leaderboard import Row, Stat
 from sb.store.records import Job, Trial
+from sb.store.results.comparison import Comparison
+from sb.store.results.leaderboard import Row, Stat
 from sb.store.workspace import Workspace
 from sb.trainers.data.tables import cell_text
 

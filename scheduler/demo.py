@@ -1,9 +1,9 @@
 """The demo's jobs: a tiny ELECTRA-DeBERTa, pretrained and then searched on an invented language."""
 
-from sb.scheduler.requests import PretrainRequest, Request
-from sb.scheduler.submit import add_finetune, add_pretrain
+from sb.scheduler.adding.requests import PretrainRequest, Request
+from sb.scheduler.adding.submit import add_finetune, add_pretrain
 from sb.store.database import Store
-from sb.trainers.data.new_tokenizer import train_tokenizer
+from sb.trainers.data.corpus.new_tokenizer import train_tokenizer
 from sb.trainers.data.toy_language import TOY_SUITE, TOY_TASKS, ToyLanguage
 
 NAME = "demo"

@@ -6,7 +6,7 @@ from hypothesis import settings
 
 from sb.store.database import Store
 from sb.store.workspace import Workspace
-from sb.trainers.data.new_tokenizer import train_tokenizer
+from sb.trainers.data.corpus.new_tokenizer import train_tokenizer
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.data.toy_language import ToyLanguage
 

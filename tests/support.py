@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ import transformers
 
 from sb.trainers.data.sequences import Sequences
 
+ROOT = Path(__file__).parents[1]
 SB = [sys.executable, "-m", "sb.cli"]
 TINY = ["layers=2", "hidden=32", "heads=2", "ffn=64", "embedding=32", "seq_len=32", "batch_size=8"]
 VOCAB = 600

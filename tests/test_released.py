@@ -9,15 +9,15 @@ import pytest
 import transformers
 
 from sb.scheduler.api import Bench
-from sb.scheduler.export import export
-from sb.scheduler.options import RunOptions
-from sb.scheduler.ray_start import guard_environment
-from sb.scheduler.worker import Worker
+from sb.scheduler.results.export import export
+from sb.scheduler.running.options import RunOptions
+from sb.scheduler.running.ray.start import guard_environment
+from sb.scheduler.running.worker import Worker
 from sb.store.database import Store
 from sb.store.workspace import Workspace
 
 guard_environment()  # Ray is imported below, for its ASHA, but never started
-from sb.scheduler.dispatcher import Dispatcher  # noqa: E402
+from sb.scheduler.running.dispatcher import Dispatcher  # noqa: E402
 
 
 @pytest.mark.parametrize("release", sorted((Path(__file__).parent / "released").iterdir()), ids=lambda path: path.name)

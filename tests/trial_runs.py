@@ -2,8 +2,8 @@
 
 import pytest
 
+from sb.trainers.jobs.trial import TrialRunner
 from sb.trainers.messages import Assignment, Attempt, Interrupted, Report
-from sb.trainers.trial import TrialRunner
 
 
 def assignment(spec, folder, **changes):

@@ -13,12 +13,12 @@ from sb.search_spaces.seeds import derive_seed
 from sb.search_spaces.settings import Finetuning
 from sb.search_spaces.spaces import SCORED_TICKS, TICKS
 from sb.trainers.data.sequences import Ints, Sequences, chunks
-from sb.trainers.data.task_data import TaskData
+from sb.trainers.data.tasks.task_data import TaskData
 from sb.trainers.device import Hardware
 from sb.trainers.messages import Diverged, Progress, Working
 from sb.trainers.metrics import task_metrics
 from sb.trainers.models.classifier import Classifier, FastClassifier, LabelledBatch
-from sb.trainers.models.load import FastWeights, StockWeights
+from sb.trainers.models.formats.load import FastWeights, StockWeights
 
 EVALUATION_BATCH = {"cpu": 64, "cuda": 256}
 

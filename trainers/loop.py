@@ -27,8 +27,8 @@ from sb.trainers.messages import (
     Report,
     Working,
 )
-from sb.trainers.optimizer import Optimizer
-from sb.trainers.stepper import SIMPLER, Stepper, choose_execution
+from sb.trainers.step.optimizer import Optimizer
+from sb.trainers.step.stepper import SIMPLER, Stepper, choose_execution
 
 _CHECK_EVERY = 50  # steps between looks at the loss, each of which stalls a GPU
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, SupportsFloat
 
+from sb.search_spaces.errors import InputError
 from sb.search_spaces.settings import Value
-from sb.search_spaces.specs import Spec
+from sb.search_spaces.specs import Spec, Weights
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,19 @@ class Assignment:
     milestones: Path  # receives a folder for each milestone, named by its step
     cache: Path
     checkpoint_seconds: float
+
+    def wins(self, score: float) -> bool:
+        return self.best is None or self.spec.sign * (score - self.best) > 0
+
+    def folder(self, weights: Weights) -> Path:
+        """The files of the weights that the job starts from."""
+        from sb.trainers.hub import model_folder  # here, since commands that never download read this module
+
+        if self.start and not self.start.exists():
+            raise InputError(
+                f"{weights.name} does not exist: its job ended before that step, or its files were removed."
+            )
+        return self.start or model_folder(weights)
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,14 @@ from torch import Tensor
 from sb.search_spaces.presets import SEARCHES
 from sb.search_spaces.settings import Finetuning, Pretraining
 from sb.search_spaces.spaces import SCORED_TICKS, TICKS
-from sb.trainers.data.corpus import Corpus
-from sb.trainers.data.masking import MaskedBatch, Masker
-from sb.trainers.data.task_data import TaskData
+from sb.trainers.data.corpus.masking import MaskedBatch, Masker
+from sb.trainers.data.corpus.windows import Corpus
+from sb.trainers.data.tasks.task_data import TaskData
 from sb.trainers.device import Hardware
 from sb.trainers.finetune import Finetune
 from sb.trainers.loop import Loop
 from sb.trainers.messages import Diverged, Progress, Working
-from sb.trainers.models.load import FastWeights
+from sb.trainers.models.formats.load import FastWeights
 from sb.trainers.models.objectives import MaskedTokens, Objective
 from sb.trainers.models.shape import DROPOUT
 

@@ -14,7 +14,7 @@ from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.device import Hardware
 from sb.trainers.finetune import predict
 from sb.trainers.messages import Diverged, finish
-from sb.trainers.models.load import load_classifier
+from sb.trainers.models.formats.load import load_classifier
 from sb.trainers.plugin import load
 
 

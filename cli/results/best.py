@@ -11,8 +11,8 @@ from sb.cli.output import say, show, show_json
 from sb.cli.results import formats
 from sb.cli.results.sheets import sheets
 from sb.cli.results.terminal import show_leaderboard
-from sb.scheduler.lookup import rows_of
-from sb.store.leaderboard import beside_paper
+from sb.scheduler.results.lookup import rows_of
+from sb.store.results.leaderboard import beside_paper
 
 
 class Form(StrEnum):

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 
-from sb.cli.results import best, compare, export, predict, report, trials
+from sb.cli.results import best, compare, export, predict, trials
+from sb.cli.results.report import command
 
 COMMANDS: tuple[Callable[..., None], ...] = (
     trials.trials,
     best.best,
     compare.compare,
-    report.report,
+    command.report,
     predict.predict,
     export.export,
 )

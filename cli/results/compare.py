@@ -10,7 +10,7 @@ from sb.cli.output import number, show, show_json, show_table
 from sb.cli.results.terminal import show_wrapped
 
 if TYPE_CHECKING:
-    from sb.store.comparison import Comparison
+    from sb.store.results.comparison import Comparison
 
 _VERDICTS = {"a": "A is better", "b": "B is better", "unclear": "too close to call", "unproven": "needs seeds"}
 
@@ -22,7 +22,7 @@ def compare(
     home: Home = None,
 ) -> None:
     """Say by how much two models differ, and whether that is more than noise."""
-    from sb.scheduler.compare import compare
+    from sb.scheduler.results.compare import compare
 
     found = compare(open_store(home), a, b)
     if format is Format.json:

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from sb.cli.options import Home, open_store
 from sb.cli.output import show
-from sb.scheduler.lookup import is_task, jobs_of
+from sb.scheduler.results.lookup import is_task, jobs_of
 from sb.search_spaces.errors import InputError
 from sb.trainers.files import atomic, empty_target
 
@@ -35,7 +35,7 @@ def export(
     if format is What.transformers:
         if model is None:
             raise InputError("Name the model to export, as in `sb export electra_deberta --out DIR`.")
-        from sb.scheduler.export import export
+        from sb.scheduler.results.export import export
 
         source = export(store, model, task, out, job)
         show(f"Wrote the weights of job {source.id} ({source.title}) to {out}.")
@@ -52,7 +52,7 @@ def export(
         with atomic(target) as draft:
             draft.mkdir()
             if format is What.optuna:
-                from sb.scheduler.studies import write_studies
+                from sb.scheduler.results.optuna_export import write_studies
 
                 write_studies(store, jobs, draft)
                 viewer = ["optuna-dashboard", f"sqlite:///{target / 'optuna.db'}"]

@@ -5,9 +5,9 @@ import io
 import re
 
 from sb.cli.results.sheets import Sheet, name_of
-from sb.search_spaces import escaping
+from sb.scheduler.results import escaping
 from sb.search_spaces.protocol import show_all
-from sb.store.leaderboard import Row
+from sb.store.results.leaderboard import Row
 
 
 def _marked(sheet: Sheet, lines: list[list[str]], form: str) -> list[list[str]]:

@@ -11,9 +11,10 @@ from typer import Argument, Option
 
 from sb.cli.options import Home, open_store
 from sb.cli.output import printable, say, show
-from sb.scheduler import locations, lookup
+from sb.scheduler.naming import locations
+from sb.scheduler.results import lookup
+from sb.scheduler.results.escaping import spreadsheet
 from sb.search_spaces.errors import InputError
-from sb.search_spaces.escaping import spreadsheet
 from sb.search_spaces.paths import user_path
 from sb.trainers.files import atomic
 
@@ -35,8 +36,8 @@ def predict(
     home: Home = None,
 ) -> None:
     """Label a file with a search's winner, or write a submission to GLUE."""
-    from sb.scheduler.predict import Predictor, label_file
-    from sb.scheduler.submission import write_submission
+    from sb.scheduler.results.glue_submission import write_submission
+    from sb.scheduler.results.predict import Predictor, label_file
 
     store = open_store(home)
     if glue:

@@ -6,7 +6,7 @@ from sb.cli.output import number
 from sb.search_spaces.paths import public_name
 from sb.search_spaces.protocol import show
 from sb.search_spaces.tasks import GLUE
-from sb.store.leaderboard import Row
+from sb.store.results.leaderboard import Row
 
 
 @dataclass(frozen=True)

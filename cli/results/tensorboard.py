@@ -9,9 +9,9 @@ from tensorboardX.record_writer import RecordWriter
 from tensorboardX.summary import scalar
 
 from sb.search_spaces.paths import public_name
-from sb.store.curves import reports, spans
 from sb.store.database import Store
 from sb.store.records import Job
+from sb.store.results.curves import reports, spans
 
 
 def write_curves(store: Store, jobs: list[Job], folder: Path) -> None:

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from sb.cli.output import number, show, show_table
 from sb.cli.results.sheets import appendix, by_suite, name_of, notes_of
-from sb.store.leaderboard import Row
+from sb.store.results.leaderboard import Row
 
 _WIDTH = 80
 

@@ -4,16 +4,15 @@ import json
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import typer
 
 from sb.cli.main import app
 from sb.search_spaces.settings import Finetuning, Pretraining
-from support import sb, sb_json, stock_model
+from support import ROOT, sb, sb_json, stock_model
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = ROOT / "docs"
 
 
 def listed(call):

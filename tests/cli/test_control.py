@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from sb.scheduler.crashes import MAX_CRASHES, note_crash
+from sb.scheduler.running.crashes import MAX_CRASHES, note_crash
 from sb.store.database import Store
 from sb.store.workspace import Workspace
 from support import SB, sb

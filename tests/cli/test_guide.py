@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 from sb.scheduler.api import Bench
-from support import TINY, sb_json
+from support import ROOT, TINY, sb_json
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = ROOT / "docs"
 
 
 def test_the_guide_leads_from_a_plugin_to_a_verdict(language, tmp_path):

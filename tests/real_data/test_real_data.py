@@ -13,12 +13,12 @@ from scipy.stats import spearmanr
 from sb.search_spaces.specs import Weights
 from sb.search_spaces.tasks import TASKS
 from sb.trainers import hub
-from sb.trainers.data.shards import ShardCache
-from sb.trainers.data.sources import corpus_sources
-from sb.trainers.data.task_files import named_files, read_task, read_unlabelled, task_folder
+from sb.trainers.data.corpus.shards import ShardCache
+from sb.trainers.data.corpus.sources import corpus_sources
+from sb.trainers.data.tasks.task_files import named_files, read_task, read_unlabelled, task_folder
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.messages import finish
-from sb.trainers.models.load import load_weights
+from sb.trainers.models.formats.load import load_weights
 from sb.trainers.models.packing import pack
 from support import sb, sb_json, sets
 

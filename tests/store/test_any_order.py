@@ -10,8 +10,8 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from sb.scheduler.requests import Request
-from sb.scheduler.submit import add_finetune
+from sb.scheduler.adding.requests import Request
+from sb.scheduler.adding.submit import add_finetune
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.tasks import TASKS
 from sb.store import edits

@@ -4,8 +4,8 @@ from itertools import product
 
 import pytest
 
-from sb.scheduler.requests import PretrainRequest, Request
-from sb.scheduler.submit import add_finetune, add_pretrain
+from sb.scheduler.adding.requests import PretrainRequest, Request
+from sb.scheduler.adding.submit import add_finetune, add_pretrain
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.specs import spec_from_json
 from sb.search_spaces.tasks import TASKS

@@ -1,7 +1,7 @@
 import pytest
 
-from sb.scheduler.requests import PretrainRequest, Request
-from sb.scheduler.submit import add_finetune, add_pretrain
+from sb.scheduler.adding.requests import PretrainRequest, Request
+from sb.scheduler.adding.submit import add_finetune, add_pretrain
 from sb.search_spaces.tasks import TASKS
 from support import TINY, stock_model
 

@@ -7,23 +7,23 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from sb.scheduler.requests import PretrainRequest, Request
-from sb.scheduler.submit import add_finetune, add_pretrain
+from sb.scheduler.adding.requests import PretrainRequest, Request
+from sb.scheduler.adding.submit import add_finetune, add_pretrain
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.presets import PRESETS, SEARCHES
 from sb.search_spaces.settings import Pretraining
 from sb.search_spaces.specs import Plugin
 from sb.search_spaces.tasks import TASKS
-from sb.trainers.models.convert import convert
 from sb.trainers.models.encoder import Encoder
-from sb.trainers.models.load import load_weights
+from sb.trainers.models.formats.convert import convert
+from sb.trainers.models.formats.load import load_weights
 from sb.trainers.models.packing import pack
 from sb.trainers.models.shape import Shape
 from sb.trainers.plugin import load
-from support import TINY, VOCAB, random_inputs
+from support import ROOT, TINY, VOCAB, random_inputs
 from trial_runs import broken_run, reports
 
-EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
+EXAMPLES = ROOT / "docs" / "examples"
 HEAD = "import torch\nfrom sb.trainers.plugin import *\n"
 PLAIN = """
 @attention("plain")

@@ -9,28 +9,28 @@ import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sb.scheduler.new_trial import new_trial
-from sb.scheduler.requests import PretrainRequest
-from sb.scheduler.submit import add_pretrain
+from sb.scheduler.adding.requests import PretrainRequest
+from sb.scheduler.adding.submit import add_pretrain
+from sb.scheduler.search.new_trial import new_trial
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.presets import PRESETS
 from sb.search_spaces.protocol import pretraining_departures
 from sb.search_spaces.recipes import fast_settings
 from sb.search_spaces.settings import Pretraining
 from sb.search_spaces.tasks import TASKS
-from sb.trainers.data.masking import Masker
-from sb.trainers.data.new_tokenizer import train_tokenizer
+from sb.trainers.data.corpus.masking import Masker
+from sb.trainers.data.corpus.new_tokenizer import train_tokenizer
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.hub import is_native
+from sb.trainers.jobs.trial import TrialRunner
 from sb.trainers.messages import Facts
-from sb.trainers.models.convert import convert
 from sb.trainers.models.encoder import Encoder
-from sb.trainers.models.load import continue_from, load_classifier, load_weights
+from sb.trainers.models.formats.convert import convert
+from sb.trainers.models.formats.load import continue_from, load_classifier, load_weights
+from sb.trainers.models.formats.save import save_classifier, save_pretrained
 from sb.trainers.models.objectives import build_objective
 from sb.trainers.models.packing import pack
-from sb.trainers.models.save import save_classifier, save_pretrained
 from sb.trainers.models.shape import Shape
-from sb.trainers.trial import TrialRunner
 from support import TINY, VOCAB, padded, random_inputs
 from trial_runs import assignment, broken_run, reports
 
@@ -202,7 +202,7 @@ def test_a_budget_allows_for_the_batch_ramp(pretraining, tmp_path, monkeypatch):
     def step(loop):
         clock[0] += 0.01 * sum(len(part.inputs) for part in loop.workload.micro_batches(loop.step))
 
-    monkeypatch.setattr("sb.trainers.budget.time.perf_counter", lambda: clock[0])
+    monkeypatch.setattr("sb.trainers.jobs.budget.time.perf_counter", lambda: clock[0])
     monkeypatch.setattr("sb.trainers.loop.Loop.train_step", step)
     spec = pretraining("bert", "batch_ramp=0.6", budget="60s")
     facts = next(item for item in TrialRunner().run(assignment(spec, tmp_path)) if isinstance(item, Facts))

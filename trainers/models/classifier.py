@@ -18,7 +18,7 @@ from sb.trainers.models.encoder import Encoder
 from sb.trainers.models.initial import initialise
 from sb.trainers.models.packing import Packed, PackedModel, pack
 from sb.trainers.models.tables import UsedWords
-from sb.trainers.optimizer import depths
+from sb.trainers.step.optimizer import depths
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sb.search_spaces.settings import MAX_POSITIONS, Pretraining
-from sb.trainers.data.masking import MaskedBatch
+from sb.trainers.data.corpus.masking import MaskedBatch
 from sb.trainers.models.encoder import Encoder
 from sb.trainers.models.initial import initialise, start_local
 from sb.trainers.models.packing import Packed, PackedModel, extended, pack, rounded

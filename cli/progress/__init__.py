@@ -1,0 +1,1 @@
+"""The commands and displays that follow the queue."""

@@ -1,0 +1,85 @@
+"""What `sb queue add` says of the jobs that it has queued, or would."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
+
+from sb.cli.output import duration, say, show, show_json
+from sb.cli.progress.phrases import size
+from sb.search_spaces.specs import PretrainSpec
+from sb.search_spaces.tasks import Task
+from sb.store.database import Store
+from sb.store.records import Job
+
+if TYPE_CHECKING:
+    from sb.scheduler.adding.task_sources import TaskSource
+
+
+def explain_pretraining(jobs: list[Job], task: Task, dry_run: bool) -> None:
+    """If a finetuning had to queue one."""
+    if isinstance(spec := jobs[0].spec, PretrainSpec):
+        undo = "" if dry_run else f"run `sb queue cancel {' '.join(str(job.id) for job in jobs)}`, and "
+        plugins = "".join(f" --plugin {plugin.name}" for plugin in spec.plugins)
+        say(
+            f"\nThis workspace has no pretrained {spec.origin}, so the paper's pretraining comes first: "
+            f"{spec.trial({}).steps:,} steps on OpenWebText.\n"
+            "It streams 38 GB of text, keeps about 18 GB of tokens, and took the paper days on a V100.\n"
+            f"For something quicker, {undo}queue one of these instead:\n"
+            f"  sb queue add pretrain --model {spec.origin}{plugins} --recipe fast --budget 6h"
+            "   (then this finetuning again)\n"
+            f"  sb queue add finetune --model google/electra-small-discriminator "
+            f"{'...' if task.own else f'--task {task.name}'}"
+        )
+
+
+def describe(source: TaskSource) -> None:
+    """What sb made of a user's table, so that a wrong reading shows before any training."""
+    task, (train, dev) = source.task, source.facts["rows"]
+    if task.labels:
+        kind = f"{len(task.labels)} classes ({', '.join(task.labels[:12])}{', ...' * (len(task.labels) > 12)})"
+    else:
+        kind = f"scores from {task.offset:g} to {task.offset + task.top_score:g}"
+    metric = f"f1 of {task.labels[1]}" if task.metrics[0] == "f1" else task.metrics[0]
+    say(f"{task.name}: {train:,} train and {dev:,} dev rows, {kind}, judged by {metric}.")
+    if source.is_split_here:
+        say("  It has no dev file, so a seeded split holds out a tenth: the same rows for every model and --seed.")
+
+
+def announce(store: Store, jobs: list[Job], dry_run: bool, sources: Sequence[TaskSource] = ()) -> None:
+    from sb.scheduler.adding.duplicates import Duplicate
+
+    for job in jobs:
+        trials = f"{job.trials} trial{'s' * (job.trials > 1)}"
+        if isinstance(job, Duplicate) and job.added_trials:
+            verb = "would be" if dry_run else "is"
+            (say if dry_run else show)(f"Job {job.id} ({job.title}) {verb} extended by {job.added_trials} to {trials}.")
+        elif isinstance(job, Duplicate):
+            other = "--name or --seed" if isinstance(job.spec, PretrainSpec) else "--seed"
+            same = f"job {job.id} is the same ({job.title}, {trials}, {job.state})"
+            say(f"Not added again: {same}. Another {other} makes a new one.")
+        elif not dry_run:
+            after = f", after job {job.needs}" if job.needs else ""
+            text = f" on {job.spec.corpus}" if isinstance(job.spec, PretrainSpec) else ""
+            show(f"Queued job {job.id}: {job.title}{text}, {trials}{after}.")
+    if dry_run:
+        new = (replace(job, trials=job.added_trials) if isinstance(job, Duplicate) else job for job in jobs)
+        _preview(store, [job for job in new if job.trials], sources)
+
+
+def _preview(store: Store, jobs: list[Job], sources: Sequence[TaskSource]) -> None:
+    from sb.scheduler.adding.estimates import Estimator
+
+    estimator = Estimator(store, jobs, {source.task.name: source.facts for source in sources})
+    found = [(job, estimator.estimate(job)) for job in jobs]
+    show_json(
+        [
+            {"kind": job.kind, "trials": job.trials, "estimate": asdict(cost), "spec": asdict(job.spec)}
+            for job, cost in found
+        ]
+    )
+    for job, cost in found:
+        say(f"{job.title}: roughly {duration(cost.seconds)} and up to {size(cost.disk_bytes)} of disk.")
+    if found:
+        say(f"Nothing was queued. Roughly {duration(sum(cost.seconds for _, cost in found))} in all, going by:")
+    for basis in dict.fromkeys(cost.basis for _, cost in found):
+        say(f"  {basis}")

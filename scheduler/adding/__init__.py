@@ -1,0 +1,1 @@
+"""A request becomes a checked spec in the queue."""

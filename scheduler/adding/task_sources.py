@@ -1,0 +1,101 @@
+"""Where each task of a request gets its examples. Every row is read now, not after days of pretraining."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from sb.scheduler.naming import locations
+from sb.search_spaces.errors import InputError, unknown
+from sb.search_spaces.suites import OwnTask, read_suite
+from sb.search_spaces.tasks import GLUE, TASKS, Suite, Task, find_task, find_tasks, plain, spellings
+from sb.store.workspace import Workspace
+from sb.trainers.data.tables import SUFFIXES
+from sb.trainers.data.tasks.hub_tables import save_hub_tables
+from sb.trainers.data.tasks.own_tasks import describe_task
+from sb.trainers.data.tasks.task_files import data_facts, read_task, split_files, task_folders
+
+
+@dataclass(frozen=True)
+class TaskSource:
+    task: Task
+    data: str | None  # None for GLUE on the Hub
+    facts: dict[str, Any] = field(default_factory=dict)  # of the examples as they are now
+
+    @property
+    def is_split_here(self) -> bool:
+        return self.data is not None and "dev" not in split_files(self.task, Path(self.data))
+
+
+def task_sources(tasks: Sequence[Task], data: str | None) -> list[TaskSource]:
+    if data is None:
+        return [TaskSource(task, None) for task in tasks]
+    return list(map(_source, tasks, task_folders(tasks, locations.existing_path("--data", data)), strict=False))
+
+
+def requested_sources(
+    workspace: Workspace,
+    names: str | None,
+    data: str | None = None,
+    suite: str | None = None,
+    texts: str | Sequence[str] = (),
+    label: str | None = None,
+    metric: str | None = None,
+) -> tuple[list[TaskSource], Suite]:
+    """What `--task` and the options around it ask for. A task of one's own with no suite is a suite by itself."""
+    is_own = bool(texts or label or metric)
+    if suite:
+        if is_own:
+            raise InputError("With --suite, each task's columns and metric go in the suite's file.")
+        return _suite_sources(workspace, locations.existing_path("--suite", suite), names, data)
+    if names is None:
+        raise InputError("Name the tasks with --task, or a file of them with --suite.")
+    if is_own:
+        source = _own_source(workspace, OwnTask.of(names, texts, metric, label=label, data=data))
+        return [source], Suite(source.task.name, {source.task.name: source.task.title})
+    try:
+        tasks = find_tasks(names)
+    except InputError as error:
+        raise InputError(f"{error} A task of your own needs --data, --text-column and --label-column.") from None
+    return task_sources(tasks, data), GLUE
+
+
+def _suite_sources(
+    workspace: Workspace, path: Path, names: str | None, data: str | None
+) -> tuple[list[TaskSource], Suite]:
+    name, entries = read_suite(path)
+    glue = {spelling for task in TASKS.values() for spelling in spellings(task)}
+    known = {plain(entry.name): entry for entry in entries}
+    chosen = list(known) if names is None or plain(names) == "all" else list(map(plain, names.strip(", ").split(",")))
+    for key in chosen:
+        if key not in known:
+            raise unknown(f"task of the {name} suite", key, (entry.name for entry in entries))
+    sources, titles = [], {}
+    for key, entry in known.items():
+        task = find_task(key) if key in glue and not entry.is_described else None
+        if (task or entry).name in titles:
+            raise InputError(f"{path} names {entry.name} twice, in two spellings.")
+        titles[(task or entry).name] = entry.title or (task.title if task else entry.name)
+        if key in chosen:
+            entry = replace(entry, data=entry.data or data)
+            sources += task_sources([task], entry.data) if task else [_own_source(workspace, entry)]
+    return sources, Suite(name, titles)
+
+
+def _own_source(workspace: Workspace, wanted: OwnTask) -> TaskSource:
+    if not wanted.data:
+        raise InputError(f"{wanted.name} needs data: a labelled file, a folder of them, or a Hub data set.")
+    name, _, configuration = wanted.data.partition(":")
+    is_file = Path(name).suffix.lower() in SUFFIXES
+    if locations.local_path(wanted.data) or is_file or "/" not in name or not locations.is_hub_id(name):
+        path = locations.existing_path("--data", wanted.data)
+    else:
+        try:
+            path = save_hub_tables(name, configuration or None, workspace.root / "datasets")
+        except InputError as error:
+            raise InputError(f"--data: {name} does not exist here. {locations.nearest_path(name)}\n{error}") from error
+    return _source(*describe_task(wanted, path))
+
+
+def _source(task: Task, path: Path) -> TaskSource:
+    return TaskSource(task, str(path), data_facts(read_task(task, path)))

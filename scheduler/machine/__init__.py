@@ -1,0 +1,1 @@
+"""The GPU, the cores and the processes of this machine."""

@@ -1,0 +1,1 @@
+"""What a user's words refer to: models, files and Hub ids."""

@@ -1,9 +1,0 @@
-"""What each of Ray's worker processes imports as it starts, while the driver is importing Tune."""
-
-import os
-from pathlib import Path
-
-from sb.scheduler import trainable, worker  # noqa: F401
-from sb.scheduler.ray_start import FOLDER_VARIABLE
-
-Path(os.environ[FOLDER_VARIABLE], f"warm-{os.getpid()}").touch()

@@ -1,0 +1,67 @@
+"""Labels texts and files with the winners of searches."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from sb.search_spaces.errors import InputError
+from sb.search_spaces.specs import FinetuneSpec
+from sb.search_spaces.tasks import plain
+from sb.store.database import Store
+from sb.store.records import Job
+from sb.trainers.data.tasks.task_files import read_unlabelled
+
+if TYPE_CHECKING:
+    from sb.trainers.winner import Winner
+
+
+class Prediction(NamedTuple):
+    label: str | float  # a class's name, or a score on the task's own scale
+    probability: float | None  # the model's, of that class
+
+
+class Predictor:
+    """The winner of one search. Its weights are loaded on first use, so that bad input is refused at once."""
+
+    def __init__(self, store: Store, job: Job) -> None:
+        trial = store.winner(job)
+        assert trial
+        assert isinstance(job.spec, FinetuneSpec)
+        self.spec, self.task, self.settings = job.spec, job.spec.task, job.spec.trial(trial.params)
+        self.folder = store.workspace.weights(job.id, trial.number)
+        self.winner: Winner | None = None
+
+    def __call__(self, texts: list[tuple[str, ...]]) -> list[Prediction]:
+        from scipy.special import softmax
+
+        from sb.trainers.winner import Winner
+
+        task = self.task
+        if any(len(example) != len(task.texts) for example in texts):
+            raise InputError(f"An example of {task.name} is {'one text' if len(task.texts) == 1 else 'two texts'}.")
+        if not texts:
+            return []
+        self.winner = self.winner or Winner(
+            self.folder, self.settings.seq_len, self.settings.micro_batch_size, self.spec.plugins
+        )
+        outputs = self.winner.outputs(texts)
+        if not task.labels:
+            return [Prediction(task.offset + task.top_score * value, None) for value in outputs[:, 0].tolist()]
+        best = zip(outputs.argmax(1).tolist(), softmax(outputs, axis=1).max(1).tolist(), strict=True)
+        return [Prediction(task.labels[index], probability) for index, probability in best]
+
+
+def label_file(
+    predictor: Predictor, path: Path, text_columns: Sequence[str], kept: Sequence[str]
+) -> Iterator[dict[str, Any]]:
+    """A record for each row: the kept columns, the texts and the prediction."""
+    task = predictor.task
+    if text_columns and len(text_columns) != len(task.texts):
+        raise InputError(f"{task.name} takes {len(task.texts)} --text-column, not {len(text_columns)}.")
+    columns = tuple((name,) for name in text_columns) or task.texts
+    names = [*kept, *(names[0] for names in columns), "prediction", *(["probability"] if task.labels else [])]
+    if len(set(map(plain, names))) < len(names):
+        raise InputError(f"Two columns of the output would have one name: {', '.join(names)}.")
+    texts, cells = read_unlabelled([path], columns, [(name,) for name in kept], task.bare_columns)
+    found = zip(cells, texts, predictor(texts), strict=True)
+    return (dict(zip(names, (*more, *example, *prediction), strict=False)) for more, example, prediction in found)

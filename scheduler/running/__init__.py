@@ -1,0 +1,1 @@
+"""The processes of `sb run`, and what they tell each other."""

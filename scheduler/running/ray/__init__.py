@@ -1,0 +1,1 @@
+"""The start of Ray, and the Tune experiment that carries the queue."""

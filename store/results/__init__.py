@@ -1,0 +1,1 @@
+"""Leaderboard rows and comparisons, from the stored trials."""

@@ -1,0 +1,181 @@
+"""Leaderboard rows: one set of pretrained weights under one protocol."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from statistics import fmean, median, stdev
+from typing import Any, Literal, NamedTuple
+
+from sb.search_spaces.paper import FEWEST_TRIALS, MOST_TRIALS, PAPER_ROWS
+from sb.search_spaces.protocol import TRICKS, finetuning_departures
+from sb.search_spaces.settings import Value
+from sb.search_spaces.specs import FinetuneSpec, Weights
+from sb.search_spaces.tasks import GLUE, Suite
+from sb.store.database import Store
+from sb.store.lineage import settled
+from sb.store.records import Job
+from sb.store.results.provenance import pretraining_hours, pretraining_notes, pretraining_objective
+from sb.store.summaries import Tally, tallies
+
+Stat = Literal["best", "median"]
+_DataSets = dict[tuple[object, str], dict[str, int]]  # by suite and task, a number for each fingerprint of its examples
+USUAL_SETTINGS = ("lr", "layer_decay", "batch_size", "epochs")  # shown even where `--set` has fixed them
+UNFINISHED = "the search has not finished"
+OTHER_WINNER = "the repeats are of one search's winner, and another search scored higher"
+
+
+@dataclass(frozen=True)
+class Row:
+    """Each dict is by task."""
+
+    model: str
+    source: str
+    stat: str
+    suite: Suite
+    scores: dict[str, float]
+    avg: float | None
+    parameters: int | None = None  # of the encoder
+    departures: list[str] = field(default_factory=list)
+    trials: dict[str, dict[str, int]] = field(default_factory=dict)
+    spread: dict[str, dict[str, float]] = field(default_factory=dict)  # of a median's seeds: sd, min and max
+    metrics: dict[str, str] = field(default_factory=dict)
+    hyperparameters: dict[str, dict[str, Value]] = field(default_factory=dict)
+    pretraining_hours: float | None = None
+    finetuning_hours: dict[str, float] = field(default_factory=dict)
+    jobs: dict[str, int] = field(default_factory=dict)  # the search behind each score
+    repeats: dict[str, int] = field(default_factory=dict)  # and its seed repeats
+    weights: Weights | None = None
+
+    def to_data(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "weights"} | {"suite": self.suite.name}
+
+
+class _Search(NamedTuple):
+    job: Job
+    spec: FinetuneSpec
+    tally: Tally
+    repeats: list[_Search]
+
+
+def paper_rows() -> list[Row]:
+    return [
+        Row(name, "paper", stat, GLUE, dict(zip(GLUE.titles, scores, strict=False)), avg, millions * 10**6)
+        for name, stat, scores, avg, millions in PAPER_ROWS
+    ]
+
+
+def beside_paper(rows: list[Row]) -> list[Row]:
+    return rows + paper_rows() if not rows or any(row.suite == GLUE for row in rows) else rows
+
+
+def local_rows(store: Store, stat: Stat = "best") -> list[Row]:
+    with store.transaction(write=False):
+        jobs, found = {job.id: job for job in store.jobs()}, tallies(store)
+        # Row, then task, then data set. Searches that agree in all three pool their trials.
+        rows: dict[object, dict[str, dict[object, list[_Search]]]] = defaultdict(lambda: defaultdict(dict))
+        repeats: dict[int, list[_Search]] = defaultdict(list)
+        data_sets: _DataSets = defaultdict(dict)
+        for job in jobs.values():
+            if job.task is None or "data" not in job.facts or not isinstance(spec := job.spec, FinetuneSpec):
+                continue
+            search = _Search(job, spec, found[job.id], repeats[job.id])
+            if spec.repeats:
+                repeats[spec.repeats].append(search)
+                continue
+            # The files' own fingerprint, since a folder or a Hub id can change under the same name.
+            weights = (settled(store, spec.model).name, jobs[spec.mnli_job or job.id].facts["weights"])
+            protocol = (spec.suite.key, *(spec.settings[key] for key in ("seq_len", *TRICKS)))
+            cell = rows[weights, protocol][spec.task.name]
+            cell.setdefault((job.facts["data"], spec.metric), []).append(search)
+            if spec.suite != GLUE and search.tally.highest is not None:
+                known = data_sets[spec.suite.key, spec.task.name]
+                known.setdefault(job.facts["data"], len(known) + 1)
+        result = []
+        for tasks in rows.values():
+            # A task that was run on several data sets opens further rows. Official data goes in the first.
+            cells = [sorted(by_data.values(), key=_is_unofficial) for by_data in tasks.values()]
+            for index in range(max(map(len, cells))):
+                result.append(_row(store, [cell[index] for cell in cells if index < len(cell)], stat, data_sets))
+        return [row for row in result if row.scores]
+
+
+def _is_unofficial(cell: list[_Search]) -> bool:
+    return tuple(cell[0].job.facts["rows"]) != cell[0].spec.task.rows
+
+
+def _row(store: Store, cells: list[list[_Search]], stat: Stat, data_sets: _DataSets) -> Row:
+    job, spec, *_ = cells[0][0]
+    weights, is_glue = settled(store, spec.model), spec.suite == GLUE
+    row = Row(weights.name, "local", stat, spec.suite, {}, None, job.facts.get("parameters"), weights=weights)
+    objective = pretraining_objective(store, weights)
+    row.departures.extend(pretraining_notes(store, weights) if is_glue else [f"the {spec.suite.name} suite, not GLUE"])
+    row.departures.extend(f"trick: {text}" for key, text in TRICKS.items() if spec.settings[key])
+    tasks_of: dict[str, list[str]] = defaultdict(list)
+    for cell in sorted(cells, key=lambda cell: list(spec.suite.titles).index(cell[0].spec.task.name)):
+        # A search that was queued again repeats its trials, seeds and all, so only its longest run counts.
+        by_length = sorted(cell, key=lambda search: search.tally.started)
+        distinct = cell if len(cell) == 1 else {_identity(s.spec, weights): s for s in by_length}.values()
+        task, counts = cell[0].spec.task.name, _counts(*(search.tally for search in distinct))
+        notes = [note for s in cell if is_glue for note in finetuning_departures(s.spec, s.job.facts, objective)]
+        if is_glue and not FEWEST_TRIALS <= (started := counts["started"]) <= MOST_TRIALS:
+            notes.append(f"{started} trial{'s' * (started != 1)}, not {FEWEST_TRIALS} to {MOST_TRIALS}")
+        known, facts = data_sets.get((spec.suite.key, task), {}), cell[0].job.facts
+        if len(known) > 1 and facts["data"] in known:
+            rows = "{:,} train and {:,} dev rows".format(*facts["rows"])
+            notes.append(f"data set {known[facts['data']]} of {len(known)} under this name, with {rows}")
+        if any(search.job.state != "done" for search in cell):
+            notes.append(UNFINISHED)
+        row.trials[task] = counts
+        notes += _fill_cell(store, row, task, cell)
+        for note in dict.fromkeys(notes) if task in row.trials else ():
+            tasks_of[note].append(task)
+    row.departures.extend(f"{', '.join(tasks)}: {note}" for note, tasks in tasks_of.items())
+    avg = fmean(row.scores.values()) if row.scores.keys() == spec.suite.titles.keys() else None
+    return replace(row, avg=avg, pretraining_hours=pretraining_hours(store, weights))
+
+
+def _identity(spec: FinetuneSpec, weights: Weights) -> str:
+    return replace(spec, model=weights, data=None).to_json()
+
+
+def _counts(*found: Tally) -> dict[str, int]:
+    return {"started": sum(tally.started for tally in found), "done": sum(tally.counts["done"] for tally in found)}
+
+
+def _fill_cell(store: Store, row: Row, task: str, cell: list[_Search]) -> list[str]:
+    """Puts the task's score, and what lies behind it, in the row. Returns notes on its seed repeats."""
+    ranked = sorted((s for s in cell if s.tally.highest is not None), key=lambda s: -(s.tally.highest or 0))
+    repeated = [(s, again) for s in ranked for again in s.repeats if again.tally.counts["done"] > 1]
+    if row.stat == "median" and not repeated:
+        del row.trials[task]
+    if not (repeated if row.stat == "median" else ranked):
+        return []
+    is_tie = repeated and repeated[0][0].tally.highest == ranked[0].tally.highest
+    search, notes = repeated[0][0] if is_tie else ranked[0], []
+    row.scores[task] = search.tally.highest or 0.0
+    seconds = sum(search.tally.ended_seconds for search in cell)
+    if repeated:
+        again = max(repeated[0][0].repeats, key=lambda again: again.tally.counts["done"])
+        row.repeats[task] = again.job.id
+        if row.stat == "median":
+            scores = [trial.score or 0.0 for trial in store.trials(again.job.id, "done")]
+            row.scores[task], row.trials[task] = median(scores), _counts(again.tally)
+            row.spread[task] = {"sd": stdev(scores), "min": min(scores), "max": max(scores)}
+            notes = repeat_notes(again.job, again.tally)
+            if repeated[0][0] is not search:
+                notes.append(OTHER_WINNER)
+            search, seconds = repeated[0][0], seconds + again.tally.ended_seconds
+    # Through the index, where `Store.winner` would read every trial.
+    sql = "select params, metrics from trials where job = ? and state = 'done' and score = ? order by number limit 1"
+    params, metrics = map(json.loads, store.db.execute(sql, [search.job.id, search.tally.highest]).fetchone())
+    if metrics.get("constant_predictions"):
+        notes.append("the winner gives every dev example the same answer")
+    row.hyperparameters[task] = {key: search.spec.settings[key] for key in USUAL_SETTINGS} | params
+    row.jobs[task], row.metrics[task], row.finetuning_hours[task] = search.job.id, search.spec.metric, seconds / 3600
+    return notes
+
+
+def repeat_notes(job: Job, tally: Tally) -> list[str]:
+    failed = tally.counts["failed"]
+    notes = [f"{failed} of {tally.started} seeds failed and are left out"] if failed else []
+    return notes if job.state == "done" else [*notes, "the seed repeats have not finished"]

@@ -1,0 +1,192 @@
+"""The dispatcher and a real worker in this process, with a fault put in their way."""
+
+import resource
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+import torch
+from safetensors.torch import load_file, save
+
+from sb.scheduler.adding.requests import PretrainRequest, Request
+from sb.scheduler.adding.submit import add_finetune, add_pretrain
+from sb.scheduler.running.options import RunOptions
+from sb.scheduler.running.ray.start import guard_environment
+from sb.scheduler.running.worker import Worker
+from sb.search_spaces.tasks import TASKS
+from sb.store import edits
+from sb.store.database import Store
+from sb.store.garbage import collect
+from sb.store.workspace import Workspace
+from sb.trainers.loop import Loop
+from sb.trainers.messages import Attempt, Progress
+from support import ROOT, TINY, stock_model
+
+guard_environment()  # Ray is imported below, for its ASHA, but never started
+from sb.scheduler.running.dispatcher import Dispatcher  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def an_update_each_step(monkeypatch):
+    monkeypatch.setattr("sb.scheduler.running.dispatcher._LOOK_SECONDS", 0)
+    monkeypatch.setattr("sb.scheduler.running.worker._UPDATE_SECONDS", 0)
+
+
+@pytest.fixture
+def inputs(tmp_path, language, tokenizer):
+    """A model and a task's files that a test may change."""
+    stock_model("bert").save_pretrained(tmp_path / "model")
+    tokenizer.stock.save_pretrained(tmp_path / "model")
+    shutil.copytree(language / "glue" / "STS-B", tmp_path / "STS-B")
+    return tmp_path
+
+
+def finetune(store, inputs, trials=1, **more):
+    settings = ("seq_len=32", "batch_size=8", "epochs=1")
+    request = Request(model=f"{inputs}/model", data=f"{inputs}/STS-B", trials=trials, assignments=settings, **more)
+    return add_finetune(store, request, [TASKS["stsb"]])[0]
+
+
+def work(store, at=None, checkpoint_seconds=60):
+    """`at` maps (job, trial, step) to what happens once, just after that step. Returns the steps that were taken."""
+    options, at, steps = RunOptions(checkpoint_seconds=checkpoint_seconds), dict(at or {}), []
+    dispatcher, worker = Dispatcher(store, store.workspace.root, options), Worker()
+    while order := dispatcher.next_order():
+        worker.take(order)
+        number = dispatcher.live[order.job].trial.number
+        while dispatcher.receive(order.job, update := worker.step()):
+            if update.message is None and (update.progress or {}).get("phase") == "training":
+                steps.append((order.job, number, update.progress["done"]))
+                at.pop(steps[-1], lambda: None)()
+            assert dispatcher.next_order() is None
+    assert not at
+    return steps
+
+
+def outcome(store, job=1):
+    winner = store.winner(store.job(job))
+    weights = (store.workspace.weights(job, winner.number) / "model.safetensors").read_bytes()
+    return [(trial.params, trial.state, trial.metrics) for trial in store.trials(job)], weights
+
+
+def undisturbed(inputs, **options):
+    store = Store(Workspace(inputs / "undisturbed"))
+    finetune(store, inputs, **options)
+    work(store)
+    return outcome(store)
+
+
+def test_an_urgent_job_a_move_and_a_cancel_each_stop_a_job_that_then_repeats_no_step(store, inputs):
+    finetune(store, inputs)
+    finetune(store, inputs, seed=1)
+    at = {
+        (1, 0, 4): lambda: finetune(store, inputs, seed=2, priority=1),
+        (1, 0, 7): lambda: edits.move(store, 2, 1),
+        (1, 0, 10): lambda: store.move_job(1, "cancelled"),
+    }
+    steps = work(store, at)
+    edits.retry(store, 1)
+    steps += work(store)
+    assert [job for job, _, _ in steps] == [1] * 4 + [3] * 12 + [1] * 3 + [2] * 12 + [1] * 5
+    assert [step for job, _, step in steps if job == 1] == list(range(1, 13))
+    assert outcome(store) == undisturbed(inputs)
+
+
+def test_a_finetuning_of_a_milestone_goes_before_the_rest_of_its_pretraining(store, language):
+    text = {"corpus": str(language / "corpus.txt"), "tokenizer": str(language / "tokenizer")}
+    add_pretrain(store, PretrainRequest(model="bert", assignments=(*TINY, "steps=8"), **text))
+    settings = ("seq_len=32", "batch_size=48", "epochs=1")
+    request = Request(model="bert@50%", data=str(language / "glue"), trials=1, assignments=settings)
+    add_finetune(store, request, [TASKS["rte"]])
+    assert [job for job, _, _ in work(store)] == [1] * 4 + [2] * 2 + [1] * 4
+
+
+@contextmanager
+def files_up_to(size):
+    """The system's own refusal to write, where a test cannot fill a disk."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def test_a_full_disk_fails_the_job_with_the_cause_and_a_retry_goes_on(store, inputs, monkeypatch):
+    finetune(store, inputs)
+    step = Worker.step
+
+    def cramped(worker):
+        with files_up_to(1000):
+            return step(worker)
+
+    work(store, {(1, 0, 5): lambda: monkeypatch.setattr(Worker, "step", cramped)}, checkpoint_seconds=0)
+    assert (store.job(1).state, "disk is full" in store.job(1).error) == ("failed", True)
+    monkeypatch.setattr(Worker, "step", step)
+    collect(store)  # as the message suggests
+    edits.retry(store, 1)
+    assert work(store)[0] == (1, 0, 6)
+    assert outcome(store) == undisturbed(inputs)
+
+
+def change_weights(inputs):
+    file = inputs / "model" / "model.safetensors"
+    changed = save({key: tensor + 1 for key, tensor in load_file(file).items()}, {"format": "pt"})
+    with file.open("r+b") as stream:  # in place, as `cp` does it
+        stream.write(changed)
+
+
+def change_data(inputs):
+    file = inputs / "STS-B" / "train.tsv"
+    file.write_text(file.read_text().replace("\t5.0", "\t0.0"))
+
+
+@pytest.mark.parametrize(("change", "what"), [(change_weights, "weights"), (change_data, "data")])
+def test_files_that_change_under_a_job_are_never_mixed_in(change, what, store, inputs):
+    expected = undisturbed(inputs, trials=2)
+    finetune(store, inputs, trials=2)
+    work(store, {(1, 0, 3): lambda: change(inputs)})  # the worker has them loaded
+    assert outcome(store) == expected
+    edits.extend(store, 1, 1)
+    assert work(store) == []
+    assert f"Its {what} changed" in store.job(1).error
+
+
+def test_a_trial_that_diverges_fails_alone_and_is_never_best(store, inputs):
+    (inputs / "space.toml").write_text("weight_decay = [0.01, 0.02]")
+    finetune(store, inputs, trials=2, space=str(inputs / "space.toml"))
+    train_step = Loop.train_step
+
+    def poisoned(loop):
+        if not store.ended_trials(1):
+            for parameter in loop.workload.model.parameters():
+                parameter.data.fill_(torch.nan)
+        return train_step(loop)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Loop, "train_step", poisoned)
+        work(store)
+    assert [trial.state for trial in store.trials(1)] == ["failed", "done"]
+    assert (store.job(1).state, store.winner(store.job(1)).number) == ("done", 1)
+
+
+def test_a_compilation_is_announced_at_once_and_a_stop_need_not_wait_for_it(store, inputs, monkeypatch):
+    monkeypatch.setattr("sb.scheduler.running.worker._UPDATE_SECONDS", 1000)
+    finetune(store, inputs)
+    phases = ("training", "training", "compiling", "training", "training")
+    dispatcher, worker = Dispatcher(store, store.workspace.root, RunOptions()), Worker()
+    worker.runner.run = lambda _: (message for message in (Attempt(0, {}), *(Progress(p, 0, 0) for p in phases)))
+    worker.take(dispatcher.next_order())
+    unsaved = [dispatcher.receive(1, worker.step()) and dispatcher.live[1].unsaved for _ in range(5)]
+    assert unsaved == [False, True, True, False, True]
+
+
+def test_kills_on_either_side_of_every_commit_and_rename_change_nothing():
+    harness = ROOT / "benchmarks" / "crashes.py"
+    result = subprocess.run([sys.executable, harness, "--no-ray", "--kills=50"], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    kills = {line[7:]: int(line[:5]) for line in result.stdout.splitlines()[:-2]}
+    assert min(kills.values()) > 0
+    assert {"after the commit of reports", "before the rename to jobs/N/trials/N/weights"} < kills.keys()

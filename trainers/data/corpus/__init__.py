@@ -1,0 +1,1 @@
+"""Pretraining text: from files to masked inputs."""

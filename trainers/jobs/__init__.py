@@ -1,0 +1,1 @@
+"""From a job's spec to the workload of each of its trials."""

@@ -1,0 +1,50 @@
+"""What the trials of a finetuning job share: its tokenizer, examples and first weights."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sb.search_spaces.cost import Size
+from sb.search_spaces.paths import predictions_file
+from sb.search_spaces.specs import FinetuneSpec
+from sb.trainers import hub, plugin
+from sb.trainers.data.tasks.task_data import load_task
+from sb.trainers.data.tokenizer import Tokenizer
+from sb.trainers.files import atomic
+from sb.trainers.finetune import Finetune
+from sb.trainers.messages import Assignment
+from sb.trainers.metrics import predictions_of
+from sb.trainers.models.classifier import Classifier
+from sb.trainers.models.formats.load import load_weights
+from sb.trainers.models.formats.save import save_classifier
+
+
+class FinetuneJob:
+    def __init__(self, spec: FinetuneSpec, assignment: Assignment) -> None:
+        self.spec, fixed, folder = spec, spec.trial({}), assignment.folder(spec.model)
+        self.tokenizer = Tokenizer(folder, fixed.seq_len)
+        self.data = load_task(spec.task, spec.data, self.tokenizer, assignment.cache, fixed.both_orders)
+        self.weights = load_weights(folder, self.tokenizer, plugin.load(spec.plugins).attentions)
+        self.facts = {
+            **self.data.facts,
+            "weights": hub.weights_fingerprint(folder),
+            "tokenizer": self.tokenizer.fingerprint,
+            "parameters": sum(tensor.numel() for tensor in self.weights.state.values()),
+            "size": list(Size.of_config(hub.read_config(folder))),
+        }
+
+    def workload(self, assignment: Assignment) -> Finetune:
+        def keep(model: Classifier, score: float, outputs: NDArray[Any]) -> None:
+            task = self.spec.task
+            if self.spec.repeats or assignment.wins(score):
+                with (
+                    atomic(predictions_file(assignment.job_folder, assignment.seed)) as draft,
+                    draft.open("wb") as file,
+                ):
+                    labels = self.data.splits["dev"].labels
+                    np.savez_compressed(file, predictions=predictions_of(task, outputs), labels=labels)
+                if not self.spec.repeats:
+                    save_classifier(model, task, self.tokenizer.stock, assignment.weights)
+
+        return Finetune(self.weights, self.data, self.spec.trial(assignment.params), assignment.seed, keep)

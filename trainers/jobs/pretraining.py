@@ -1,0 +1,108 @@
+"""What the trials of a pretraining job share: its tokenizer, corpus, length and first weights."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sb.search_spaces.cost import HELD_OUT_REGION, Size
+from sb.search_spaces.errors import InputError
+from sb.search_spaces.seeds import derive_seed, fingerprint
+from sb.search_spaces.settings import Pretraining
+from sb.search_spaces.spaces import extremes
+from sb.search_spaces.specs import PretrainSpec
+from sb.trainers import hub, plugin
+from sb.trainers.data.corpus.shards import ShardCache
+from sb.trainers.data.corpus.sources import corpus_sources, files_fingerprint
+from sb.trainers.data.corpus.windows import Corpus, Windows
+from sb.trainers.data.tasks.task_data import load_task
+from sb.trainers.data.tokenizer import Tokenizer
+from sb.trainers.device import Hardware
+from sb.trainers.files import atomic
+from sb.trainers.jobs.budget import calibrate
+from sb.trainers.messages import Assignment, Working
+from sb.trainers.models.formats.load import FastWeights, continue_from, load_weights
+from sb.trainers.models.formats.save import save_pretrained
+from sb.trainers.models.objectives import Objective, build_objective
+from sb.trainers.models.shape import Shape
+from sb.trainers.pretrain import Pretrain
+
+
+class PretrainJob:
+    corpus: Corpus
+
+    def __init__(self, spec: PretrainSpec, assignment: Assignment) -> None:
+        self.spec, self.fixed, self.registry = spec, spec.trial({}), plugin.load(spec.plugins)
+        # Taken once: a job that has started has its own tokens and tokenizer, whatever becomes of the files.
+        self.facts: dict[str, Any] = {"files": assignment.facts.get("files") or files_fingerprint(spec)}
+        folder = assignment.folder(spec.start) if spec.start else self._own_tokenizer(assignment.job_folder)
+        self.tokenizer = Tokenizer(folder, self.fixed.seq_len)
+        self.facts["tokenizer"] = self.tokenizer.fingerprint
+        self.facts["size"] = list(Size.of_settings(self.fixed, len(self.tokenizer)))
+        self.start: tuple[FastWeights, Path] | None = None
+        if spec.start:
+            weights = load_weights(folder, self.tokenizer, self.registry.attentions)
+            if not isinstance(weights, FastWeights):
+                raise InputError(f"{spec.start.name} differs from the encoders that sb pretrains. It can be finetuned.")
+            self.start, self.facts["weights"] = (weights, folder), hub.weights_fingerprint(folder)
+        self.probe = load_task(spec.probe, spec.data, self.tokenizer, assignment.cache) if spec.probe else None
+        self.facts |= self.probe.facts if self.probe else {}
+        self.shards = ShardCache(assignment.cache, self.tokenizer)
+
+    def _own_tokenizer(self, job_folder: Path) -> Path:
+        """The job keeps a copy, so that a resume days later needs neither the Hub nor the original."""
+        folder = job_folder / "tokenizer"
+        if not folder.exists():
+            tokenizer = Tokenizer(hub.tokenizer_folder(str(self.spec.tokenizer)), self.fixed.seq_len)
+            with atomic(folder) as draft:
+                tokenizer.stock.save_pretrained(draft)
+        return folder
+
+    def prepare(self, assignment: Assignment) -> Working[None]:
+        """Tokenize as much text as the job will read."""
+        spec, known, evaluation = self.spec, assignment.facts, None
+        if spec.eval_corpus:
+            evaluation = yield from self._windows("eval_corpus", spec.eval_corpus, 0, known)
+        steps = spec.steps(known)
+        if steps is None:
+            self.corpus = Corpus.of((yield from self._windows("corpus", spec.corpus, 0, known)), evaluation)
+            trial = Pretrain(self._model(self.fixed, 0), self.corpus, self.fixed, 0)
+            steps = yield from calibrate(trial, spec.budget or 0)
+        self.facts["steps"] = steps
+        sizes = extremes(spec.space["batch_size"]) if "batch_size" in spec.space else [self.fixed.batch_size]
+        inputs = steps * max(int(size or 0) for size in sizes)
+        self.corpus = Corpus.of((yield from self._windows("corpus", spec.corpus, inputs, known)), evaluation)
+
+    def _windows(self, role: str, corpus: str, inputs: int, known: dict[str, Any]) -> Working[Windows]:
+        shards = self.shards.recall(known[role]) if role in known else None
+        if shards is None:
+            wanted = max(inputs, HELD_OUT_REGION) * self.fixed.seq_len
+            shards = yield from self.shards.prepare(corpus_sources(corpus), wanted)
+        self.facts[role] = fingerprint(shards)
+        return Windows([self.shards.path(shard) for shard in shards], self.tokenizer, self.fixed.input_form == "pair")
+
+    def _model(self, settings: Pretraining, seed: int) -> Objective:
+        Hardware.find().seed(derive_seed(seed, "weights"))
+        if self.start is None:
+            tokenizer, attention = self.tokenizer, self.registry.attentions[settings.attention]
+            shape = Shape.of(settings, len(tokenizer), tokenizer.token_id("pad"), tokenizer.with_types, attention)
+            return build_objective(shape, settings, self.registry.objectives)
+        model = build_objective(self.start[0].shape, settings, self.registry.objectives)
+        continue_from(model, *self.start)
+        return model
+
+    def workload(self, assignment: Assignment) -> Pretrain:
+        settings = replace(self.spec.trial(assignment.params), steps=self.facts["steps"])
+        milestones = self.spec.milestone_steps(settings.steps)
+
+        def keep(model: Objective, score: float) -> None:
+            if assignment.wins(score):
+                save_pretrained(model, self.tokenizer.stock, assignment.weights)
+
+        def milestone(model: Objective, step: int) -> None:
+            # One that an earlier attempt wrote may have been finetuned already, so it stays.
+            if step in milestones and not (folder := assignment.milestones / str(step)).exists():
+                save_pretrained(model, self.tokenizer.stock, folder)
+
+        # With its parent's seed, a continued run would repeat its parent's batches and masks.
+        seed = derive_seed(assignment.seed, self.facts["weights"]) if self.start else assignment.seed
+        return Pretrain(self._model(settings, seed), self.corpus, settings, seed, self.probe, keep, milestone)

@@ -1,0 +1,34 @@
+"""From an assignment to a running loop: loads what the job needs once, and builds each trial's workload."""
+
+from collections.abc import Generator
+from pathlib import Path
+
+from sb.search_spaces.specs import FinetuneSpec
+from sb.trainers.device import Hardware
+from sb.trainers.jobs.finetuning import FinetuneJob
+from sb.trainers.jobs.pretraining import PretrainJob
+from sb.trainers.loop import Loop
+from sb.trainers.messages import Assignment, Facts, Message, Progress
+
+
+class TrialRunner:
+    """Runs trials one after another. Those of one job share its tokenizer, data and first weights."""
+
+    def __init__(self) -> None:
+        self.loaded: tuple[Path, FinetuneJob | PretrainJob] | None = None
+
+    def run(self, assignment: Assignment) -> Generator[Message, None, None]:
+        if self.loaded is None or self.loaded[0] != assignment.job_folder:
+            self.loaded = None
+            yield Progress("loading", 0, 0)
+            Hardware.find().check()
+            job: FinetuneJob | PretrainJob
+            if isinstance(assignment.spec, FinetuneSpec):
+                job = FinetuneJob(assignment.spec, assignment)
+            else:
+                job = PretrainJob(assignment.spec, assignment)
+                yield from job.prepare(assignment)
+            yield Facts(job.facts)
+            self.loaded = assignment.job_folder, job
+        loop = Loop(self.loaded[1].workload(assignment))
+        yield from loop.run(assignment.checkpoint, assignment.checkpoint_seconds, assignment.reported)

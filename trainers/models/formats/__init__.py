@@ -1,0 +1,1 @@
+"""Models as folders: transformers' formats and sb's own."""

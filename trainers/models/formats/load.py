@@ -1,0 +1,174 @@
+"""Opens a checkpoint, Hugging Face's or sb's own, and makes fresh classifiers from it."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors.torch import load_file
+
+from sb.search_spaces.errors import InputError
+from sb.trainers.data.tokenizer import Tokenizer
+from sb.trainers.files import PRETRAINING_FILE
+from sb.trainers.hub import is_native
+from sb.trainers.models.classifier import Classifier, FastClassifier, StockClassifier
+from sb.trainers.models.encoder import Encoder
+from sb.trainers.models.formats.native import Native
+from sb.trainers.models.formats.translate import State, from_transformers, shape_of
+from sb.trainers.models.objectives import Objective
+from sb.trainers.models.shape import OwnAttention, Shape
+
+Attentions = Mapping[str, OwnAttention | None]
+# The dense layer, the norm and the bias of each family's masked-token head.
+_BERT_HEAD = ("cls.predictions.transform.dense", "cls.predictions.transform.LayerNorm", "cls.predictions.bias")
+_MLM_HEADS = {
+    "bert": _BERT_HEAD,
+    "deberta": _BERT_HEAD,
+    "roberta": ("lm_head.dense", "lm_head.layer_norm", "lm_head.bias"),
+    "electra": ("generator_predictions.dense", "generator_predictions.LayerNorm", "generator_lm_head.bias"),
+}
+
+
+@dataclass(frozen=True)
+class FastWeights:
+    """Weights for the fast encoder."""
+
+    shape: Shape
+    state: State
+    pooler: State | None = None  # a trained one
+
+    def classifier(self, outputs: int, dropout: float | None) -> Classifier:
+        """With a new head from torch's current seed."""
+        encoder = _empty_encoder(self.shape.with_dropout(dropout))
+        encoder.load_state_dict({key: tensor.clone() for key, tensor in self.state.items()}, assign=True)
+        model = FastClassifier(encoder, outputs, pooler=bool(self.pooler) or self.shape.family == "roberta")
+        if self.pooler and model.pooler:
+            model.pooler.load_state_dict(self.pooler)
+        return model
+
+
+@dataclass(frozen=True)
+class StockWeights:
+    """Weights of an encoder that only transformers can run."""
+
+    config: Any
+    state: State
+    tokenizer: Tokenizer
+
+    def classifier(self, outputs: int, dropout: float | None) -> Classifier:
+        config = deepcopy(self.config)
+        config.num_labels, config.problem_type = outputs, None
+        for key, value in config.to_dict().items():
+            if dropout is not None and "dropout" in key and isinstance(value, float):
+                setattr(config, key, dropout)
+        model = transformers.AutoModelForSequenceClassification.from_config(config, dtype=torch.float32)
+        model.load_state_dict(self.state, strict=False)  # `load_weights` has checked what is absent
+        return _stock_classifier(model, self.tokenizer)
+
+
+def _stock_classifier(model: Any, tokenizer: Tokenizer) -> StockClassifier:
+    stock = tokenizer.stock
+    return StockClassifier(model, stock.pad_token_id or 0, stock.padding_side == "left", tokenizer.with_types)
+
+
+def _native(folder: Path, attentions: Attentions | None) -> Native | None:
+    return Native.read(folder, attentions or {}) if is_native(folder) else None
+
+
+def load_classifier(folder: Path, tokenizer: Tokenizer, attentions: Attentions) -> Classifier:
+    """A finetuned model with its head."""
+    if (native := _native(folder, attentions)) is None:
+        return _stock_classifier(_open(transformers.AutoModelForSequenceClassification, folder)[0], tokenizer)
+    model = FastWeights(native.shape, native.encoder).classifier(len(native.head["out.weight"]), None)
+    model.load_state_dict(native.head, strict=False)
+    return model
+
+
+def load_weights(
+    folder: Path, tokenizer: Tokenizer, attentions: Attentions | None = None
+) -> FastWeights | StockWeights:
+    if native := _native(folder, attentions):
+        _check_length(folder, native.shape.positions - native.shape.first_position, tokenizer)
+        return FastWeights(native.shape, native.encoder, _pooler(native.head, "pooler."))
+    model, absent = _open(transformers.AutoModelForSequenceClassification, folder)
+    prefix, config = f"{model.base_model_prefix}.", model.config
+    # A pooler and a head are the task's to train. Anything else that is absent would be silently random.
+    if lost := sorted(key for key in absent if key.startswith(prefix) and "pooler" not in key):
+        raise InputError(f"{folder} lacks {len(lost)} of the encoder's weights, such as {lost[0]}.")
+    if len(tokenizer) > config.vocab_size:
+        raise InputError(f"{folder} has a tokenizer of {len(tokenizer):,} tokens for {config.vocab_size:,} embeddings.")
+    marks_segments = tokenizer.with_types and any(tokenizer.backend.encode("a", "b").type_ids)
+    if marks_segments and getattr(config, "type_vocab_size", 0) == 1:
+        raise InputError(f"{folder} has a tokenizer that marks two segments, and a model that knows one.")
+    shape = shape_of(config)
+    longest = shape.positions - shape.first_position if shape else getattr(config, "max_position_embeddings", 0)
+    _check_length(folder, longest, tokenizer)
+    # All that the folder gave, but for a last layer, whose rows are another task's labels.
+    trained = {
+        key: tensor.clone()  # they are mapped from the file, which may be overwritten during a search
+        for key, tensor in model.state_dict().items()
+        if key not in absent and (key.startswith(prefix) or len(tensor) != config.num_labels)
+    }
+    if shape is None:
+        return StockWeights(config, trained, tokenizer)
+    trained = {key.removeprefix(prefix): tensor for key, tensor in trained.items()}
+    pooler = _pooler(trained, "pooler.dense.")
+    if getattr(config, "pooler_hidden_act", "gelu") != "gelu":  # the identity that stands in for none in an export
+        pooler = {}
+    return FastWeights(shape, from_transformers(trained, list(_empty_encoder(shape).state_dict()), shape), pooler)
+
+
+def _check_length(folder: Path, longest: int, tokenizer: Tokenizer) -> None:
+    if 0 < longest < tokenizer.seq_len:
+        raise InputError(f"{folder} has {longest} positions. Queue the job with --set seq_len={longest}.")
+
+
+def _pooler(state: State, prefix: str) -> State:
+    return {key.removeprefix(prefix): tensor for key, tensor in state.items() if key.startswith(prefix)}
+
+
+def continue_from(model: Objective, weights: FastWeights, folder: Path) -> None:
+    """Give `model` the encoder in `folder`, and as much of its heads and generator as was saved there."""
+    if (folder / PRETRAINING_FILE).exists():
+        saved = load_file(folder / PRETRAINING_FILE)
+    else:
+        theirs, absent = _open(transformers.AutoModelForMaskedLM, folder)
+        dense, norm, bias = _MLM_HEADS[weights.shape.family]
+        names = {
+            f"{a}.{kind}": f"{b}.{kind}" for a, b in (("dense", dense), ("norm", norm)) for kind in ("weight", "bias")
+        }
+        state = theirs.state_dict()
+        saved = {a: state[b] for a, b in {**names, "bias": bias}.items() if b in state and b not in absent}
+    # A generator that has tables of its own, and had none before, starts from the encoder's.
+    tables = [f"embeddings.{name}.weight" for name in ("words", "positions", "types")]
+    tables += [] if weights.shape.family == "deberta" else ["embeddings.norm.weight", "embeddings.norm.bias"]
+    saved = {f"predictor.encoder.{key}": weights.state[key] for key in tables if key in weights.state} | saved
+    shapes = {key: tensor.shape for key, tensor in model.state_dict().items()}
+    model.load_state_dict(
+        {key: tensor for key, tensor in saved.items() if shapes.get(key) == tensor.shape}, strict=False
+    )
+    model.encoder.load_state_dict(weights.state)
+
+
+def _empty_encoder(shape: Shape) -> Encoder:
+    with torch.device("cpu" if shape.attention else "meta"):  # a plug-in may make tensors that are never saved
+        return Encoder(shape)
+
+
+def _open(auto_class: Any, folder: Path) -> tuple[Any, set[str]]:
+    """The model, and the names of the weights that did not come from the folder."""
+    try:
+        model, info = auto_class.from_pretrained(
+            folder,
+            dtype=torch.float32,
+            trust_remote_code=False,
+            local_files_only=True,
+            ignore_mismatched_sizes=True,
+            output_loading_info=True,
+        )
+    except Exception as error:  # each file format has errors of its own
+        raise InputError(f"Cannot load the model in {folder}: {str(error).strip().splitlines()[0]}") from error
+    return model, set(info["missing_keys"]) | {key for key, *_ in info["mismatched_keys"]}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.presets import PRESETS, SEARCHES
 from sb.search_spaces.settings import Finetuning, Pretraining
 from sb.search_spaces.tasks import TASKS
@@ -102,4 +103,4 @@ def task_data(name: str, byte_level: bool, folder: Path | None, scratch: Path) -
         lengths = rng.lognormal(np.log(median), spread, count).clip(4, 128).astype(np.int64)
         ids = 4 + rng.zipf(1.3, lengths.sum()) % 30_000
         splits[split] = Examples(Sequences(ids, 0 * ids, lengths), rng.integers(0, 2, count).astype(float))
-    return TaskData(task, splits, {})
+    return TaskData(task, splits, Facts())

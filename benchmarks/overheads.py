@@ -20,6 +20,7 @@ from commands import sb
 
 from sb.scheduler.adding.requests import PretrainRequest, Request
 from sb.scheduler.adding.submit import add_finetune, add_pretrain
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.tasks import TASKS
 from sb.store.database import Store
 from sb.store.workspace import Workspace
@@ -126,7 +127,7 @@ def fill(home: Path, jobs: int, trials: int) -> None:
             spec = specs[index % 8]
             spec = replace(spec, model=replace(spec.model, name=f"someone/model-{index // 8}", job=None))
             job = store.add_job(spec, trials, 0)
-            facts = {"data": spec.task.name, "rows": spec.task.rows, "weights": spec.name, "tokenizer": "t"}
+            facts = Facts(data=spec.task.name, rows=spec.task.rows, weights=spec.name, tokenizer="t")
             store.record_facts(job.id, facts)
             store.move_job(job.id, "running")
             for number in range(trials):

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cache
-from typing import Any
 
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.paths import public_name
 from sb.search_spaces.presets import OPENWEBTEXT, PRESETS, SEARCHES
 from sb.search_spaces.recipes import fast_settings
@@ -56,10 +56,10 @@ def pretraining_departures(spec: PretrainSpec, params: Mapping[str, Value], step
     return notes
 
 
-def finetuning_departures(spec: FinetuneSpec, facts: Mapping[str, Any], objective: str | None) -> list[str]:
+def finetuning_departures(spec: FinetuneSpec, facts: Facts, objective: str | None) -> list[str]:
     """`objective` is that of the preset behind the weights. Without one, either of the paper's searches will do."""
-    notes, rows, official = [], facts.get("rows"), spec.task.rows
-    if rows and official and tuple(rows) != official:
+    notes, rows, official = [], facts.rows, spec.task.rows
+    if rows and official and rows != official:
         notes.append(f"other data: {rows[0]:,} train and {rows[1]:,} dev rows, not {official[0]:,} and {official[1]:,}")
     if nearest := _outside(tuple(spec.settings.items()), tuple(spec.space.items()), objective):
         notes.append(f"outside the paper's search: {', '.join(nearest)}")

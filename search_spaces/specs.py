@@ -3,8 +3,9 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.milestones import milestone_steps
 from sb.search_spaces.settings import Finetuning, Pretraining, Value
 from sb.search_spaces.spaces import Space, space_from_data
@@ -88,9 +89,9 @@ class PretrainSpec(_Search):
     def trial(self, params: Mapping[str, Value]) -> Pretraining:
         return Pretraining.of(self.settings, params)
 
-    def steps(self, facts: Mapping[str, Any]) -> int | None:
+    def steps(self, facts: Facts) -> int | None:
         """The length of a trial, or None for a budget that is not calibrated yet."""
-        return facts.get("steps") if self.budget else self.trial({}).steps
+        return facts.steps if self.budget else self.trial({}).steps
 
     def milestone_steps(self, steps: int) -> set[int]:
         return milestone_steps(self.milestones, steps)

@@ -10,6 +10,7 @@ from typing import Any
 from sqlite_utils import Database
 
 from sb.search_spaces.errors import InputError
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.settings import Value
 from sb.search_spaces.specs import FinetuneSpec, Spec
 from sb.store import schema, states
@@ -102,13 +103,13 @@ class Store:
             for job in self.jobs("running"):
                 self.move_job(job.id, "interrupted")
 
-    def record_facts(self, job: int, facts: Mapping[str, Any]) -> list[str]:
+    def record_facts(self, job: int, facts: Facts) -> list[str]:
         """Write each fact once. Return the keys of any that differ from what is written, and then write nothing."""
         with self.transaction():
             known = self.job(job).facts
-            changed = [key for key, value in facts.items() if known.get(key, value) != value]
+            changed = known.contradicted_by(facts)
             if not changed:
-                self.db.execute("update jobs set facts = ? where id = ?", [json.dumps({**known, **facts}), job])
+                self.db.execute("update jobs set facts = ? where id = ?", [json.dumps((known | facts).known()), job])
             return changed
 
     # Trials

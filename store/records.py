@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.settings import Value
 from sb.search_spaces.specs import FinetuneSpec, Spec, spec_from_json
 
@@ -36,8 +37,8 @@ class Job:
         return spec_from_json(self.kind, self.spec_json)
 
     @cached_property
-    def facts(self) -> dict[str, Any]:
-        return dict(json.loads(self.facts_json))
+    def facts(self) -> Facts:
+        return Facts.from_data(json.loads(self.facts_json))
 
     @property
     def sign(self) -> int:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from sb.search_spaces.facts import Facts
 from sb.trainers.jobs.trial import TrialRunner
 from sb.trainers.messages import Assignment, Attempt, Interrupted, Report
 
@@ -11,7 +12,7 @@ def assignment(spec, folder, **changes):
     start = {
         "params": {},
         "seed": 7,
-        "facts": {},
+        "facts": Facts(),
         "reported": 0,
         "best": None,
         "start": None,

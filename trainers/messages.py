@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, SupportsFloat
 
 from sb.search_spaces.errors import InputError
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.settings import Value
 from sb.search_spaces.specs import Spec, Weights
 
@@ -15,7 +16,7 @@ class Assignment:
     spec: Spec
     params: dict[str, Value]
     seed: int
-    facts: dict[str, Any]  # what earlier attempts of the job found out
+    facts: Facts  # what earlier attempts of the job found out
     reported: int  # the last tick that is already stored
     best: float | None  # the job's best score so far: weights are kept only if they beat it
     start: Path | None  # weights from another job
@@ -49,13 +50,6 @@ class Progress:
     total: int
     loss: SupportsFloat | None = None  # left on the device, since most are never shown
     seconds: float = 0  # that the host spent on this training step
-
-
-@dataclass(frozen=True)
-class Facts:
-    """What a job learns at its start. It must be the same in every later attempt."""
-
-    values: dict[str, Any]
 
 
 @dataclass(frozen=True)

@@ -71,12 +71,12 @@ def show_job(
             for name, members in (("attempts", attempts), ("notices", notices))
         }
         loss = drawn and {"trial": drawn.number, "points": losses}
-        show_json(status_fields(summary) | {"spec": spec, "facts": found.facts, **lists, "loss": loss})
+        show_json(status_fields(summary) | {"spec": spec, "facts": found.facts.known(), **lists, "loss": loss})
         return
     show(f"Job {job}: {found.title}, {summary.state}")
     show("; ".join(filter(None, (outlook(summary), position(summary), summary.reason))))
     spec["plugins"] = [plugin.name for plugin in found.spec.plugins]  # their code is in the JSON
-    for heading, values in (("Spec", spec), ("Found at its start", found.facts)):
+    for heading, values in (("Spec", spec), ("Found at its start", found.facts.known())):
         if values:
             show(f"\n{heading}")
             for key, value in values.items():

@@ -34,7 +34,7 @@ def explain_pretraining(jobs: list[Job], task: Task, dry_run: bool) -> None:
 
 def describe(source: TaskSource) -> None:
     """What sb made of a user's table, so that a wrong reading shows before any training."""
-    task, (train, dev) = source.task, source.facts["rows"]
+    task, (train, dev) = source.task, source.facts.rows or (0, 0)
     if task.labels:
         kind = f"{len(task.labels)} classes ({', '.join(task.labels[:12])}{', ...' * (len(task.labels) > 12)})"
     else:

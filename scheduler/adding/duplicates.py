@@ -1,10 +1,10 @@
 """Queues a job unless the workspace has it already."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 
 from sb.search_spaces.errors import InputError
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.specs import FinetuneSpec, PretrainSpec, Spec
 from sb.store.database import Store
 from sb.store.edits import extend
@@ -20,7 +20,7 @@ class Duplicate(Job):
     added_trials: int
 
 
-def find_duplicate(store: Store, spec: Spec, trials: int, facts: Mapping[str, object]) -> Duplicate | None:
+def find_duplicate(store: Store, spec: Spec, trials: int, facts: Facts) -> Duplicate | None:
     """Call it in the transaction that would add the job. `facts` are the fingerprints that its files have now.
 
     One with fewer trials is extended, since a new job would only repeat them. A pretraining with no name matches one
@@ -32,7 +32,7 @@ def find_duplicate(store: Store, spec: Spec, trials: int, facts: Mapping[str, ob
         found = _settled(store, job.spec)
         if isinstance(found, PretrainSpec) and not spec.name:
             found = replace(found, name="")
-        if found == wanted and all(job.facts.get(key, value) == value for key, value in facts.items()):
+        if found == wanted and not job.facts.contradicted_by(facts):
             more = max(0, trials - job.trials)
             with suppress(InputError):  # its winner may be in use
                 job = extend(store, job.id, more) if more else job

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 from sb.scheduler.machine.gpu import find_gpu
 from sb.scheduler.machine.processes import worker_threads
 from sb.search_spaces.cost import CHARACTERS_A_TOKEN, HELD_OUT_REGION, Size, Work, finetuning_work, pretraining_work
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.settings import Value
 from sb.search_spaces.spaces import extremes
 from sb.search_spaces.specs import FinetuneSpec, PretrainSpec, Spec, Weights
@@ -34,13 +34,13 @@ class Estimate:
 
 
 class Estimator:
-    def __init__(self, store: Store, planned: list[Job], data: Mapping[str, Mapping[str, Any]]) -> None:
+    def __init__(self, store: Store, planned: list[Job], data: Mapping[str, Facts]) -> None:
         """`planned` are jobs that the store lacks, and `data` is what reading each task's files found."""
         self.jobs, self.data = {job.id: job for job in (*store.jobs(), *planned)}, data
-        self.past = [(job, store.trials(job.id, "done")[-20:]) for job in store.jobs() if "size" in job.facts]
+        self.past = [(job, store.trials(job.id, "done")[-20:]) for job in store.jobs() if job.facts.size]
 
     def estimate(self, job: Job) -> Estimate:
-        spec, facts = job.spec, self.data.get(job.task or "", {})
+        spec, facts = job.spec, self.data.get(job.task or "", Facts())
         size, key = self._size(spec), "epochs" if job.task else "batch_size"
         first = _work(spec, size, {}, facts)
         # Later trials, and so the winner that seeds repeat, draw their length from the space.
@@ -66,7 +66,8 @@ class Estimator:
         """From the past job whose steps are nearest in size, since small steps run far below a device's peak."""
         found = []
         for job, trials in self.past:
-            works = [_work(job.spec, Size(*job.facts["size"]), trial.params, job.facts) for trial in trials]
+            assert job.facts.size
+            works = [_work(job.spec, job.facts.size, trial.params, job.facts) for trial in trials]
             operations, seconds = sum(item.operations for item in works), sum(trial.seconds for trial in trials)
             if operations and seconds:
                 distance = abs(math.log(works[0].step / work.step)) + (job.kind != new.kind)
@@ -96,11 +97,11 @@ def _outside_size(weights: Weights) -> Size:
     return Size.of_config(hub.read_config(hub.fetch_config(weights.name) if weights.revision else Path(weights.name)))
 
 
-def _work(spec: Spec, size: Size, params: Mapping[str, Value], facts: Mapping[str, Any]) -> Work:
+def _work(spec: Spec, size: Size, params: Mapping[str, Value], facts: Facts) -> Work:
     if isinstance(spec, FinetuneSpec):
-        return finetuning_work(size, spec.trial(params), spec.task, (facts.get("rows") or spec.task.rows or [0])[0])
+        return finetuning_work(size, spec.trial(params), spec.task, (facts.rows or spec.task.rows or [0])[0])
     settings = spec.trial(params)
-    return pretraining_work(size, settings, facts.get("steps", settings.steps))
+    return pretraining_work(size, settings, settings.steps if facts.steps is None else facts.steps)
 
 
 def _corpus_tokens(corpus: str) -> float:

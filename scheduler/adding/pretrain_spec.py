@@ -10,6 +10,7 @@ from sb.scheduler.adding.task_sources import task_sources
 from sb.scheduler.naming import locations, references
 from sb.search_spaces.durations import read_duration
 from sb.search_spaces.errors import InputError
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.milestones import read_milestones
 from sb.search_spaces.presets import OPENWEBTEXT, PRESETS
 from sb.search_spaces.recipes import RATES, fast_settings, read_recipe
@@ -23,7 +24,7 @@ from sb.trainers.data.corpus.sources import files_fingerprint
 DEFAULT_PROBE = "sst2"
 
 
-def pretrain_spec(store: Store, request: PretrainRequest, eval_at: list[str]) -> tuple[PretrainSpec, dict[str, object]]:
+def pretrain_spec(store: Store, request: PretrainRequest, eval_at: list[str]) -> tuple[PretrainSpec, Facts]:
     """The spec, and the fingerprints that its files have now."""
     fixed, trials = Pretraining.parse(request.assignments), request.trials or 1
     if request.budget and "steps" in fixed:
@@ -98,7 +99,7 @@ def pretrain_spec(store: Store, request: PretrainRequest, eval_at: list[str]) ->
         own_preset=own.name if own else None,
         base_objective=objective,
     )
-    return spec, {"files": files_fingerprint(spec), **weights_facts(start), **(source.facts if source else {})}
+    return spec, Facts(files=files_fingerprint(spec)) | weights_facts(start) | (source.facts if source else Facts())
 
 
 def _check_effect(settings: Mapping[str, Value], space: Space, given: Set[str], objective: str) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from sb.scheduler.naming import references
 from sb.search_spaces.cost import Size
 from sb.search_spaces.errors import InputError
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.presets import PRESETS, SEARCHES, Search, preset_name, search_by_size
 from sb.search_spaces.settings import FAMILIES, Training, Value
 from sb.search_spaces.specs import Plugin, PretrainSpec, Weights
@@ -62,10 +63,10 @@ def _config(weights: Weights, folder: Path, fixed: Mapping[str, Value]) -> dict[
     return config
 
 
-def weights_facts(weights: Weights | None) -> dict[str, object]:
+def weights_facts(weights: Weights | None) -> Facts:
     """Only a folder can change under its name: a Hub model has a revision, and a job's weights are written once."""
     is_folder = weights and weights.job is None and weights.revision is None
-    return {"weights": hub.weights_fingerprint(Path(weights.name))} if weights and is_folder else {}
+    return Facts(weights=hub.weights_fingerprint(Path(weights.name)) if weights and is_folder else None)
 
 
 def inherited_plugins(store: Store, weights: Weights | None) -> tuple[Plugin, ...]:

@@ -1,6 +1,6 @@
 """Turns what the user asked for into checked specs, and queues them. All of a request is queued, or none."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from sb.scheduler.adding.starts import finetuning_search, inherited_plugins, wei
 from sb.scheduler.adding.task_sources import TaskSource, task_sources
 from sb.scheduler.naming import references
 from sb.search_spaces.errors import InputError
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.milestones import read_milestones
 from sb.search_spaces.presets import preset_name
 from sb.search_spaces.settings import Finetuning
@@ -106,15 +107,15 @@ def add_searches(store: Store, request: Request, sources: Sequence[TaskSource], 
                 prune=request.prunes(space),
                 plugins=plugins,
             )
-            facts = source.facts | ({} if spec.mnli_job else start_facts)
+            facts = source.facts | (Facts() if spec.mnli_job else start_facts)
             added.append(_add_once(store, spec, request.trials or 10, request.priority, facts))
             repeats.append(replace(spec, repeats=added[-1].id, prune=False))
         if request.seeds:
-            added += [_add_once(store, spec, request.seeds, request.priority, {}) for spec in repeats]
+            added += [_add_once(store, spec, request.seeds, request.priority, Facts()) for spec in repeats]
         return added
 
 
-def _add_once(store: Store, spec: FinetuneSpec, trials: int, priority: int, facts: Mapping[str, object]) -> Job:
+def _add_once(store: Store, spec: FinetuneSpec, trials: int, priority: int, facts: Facts) -> Job:
     return find_duplicate(store, spec, trials, facts) or store.add_job(spec, trials, priority)
 
 

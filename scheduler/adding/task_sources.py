@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from sb.scheduler.naming import locations
 from sb.search_spaces.errors import InputError, unknown
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.suites import OwnTask, read_suite
 from sb.search_spaces.tasks import GLUE, TASKS, Suite, Task, find_task, find_tasks, plain, spellings
 from sb.store.workspace import Workspace
@@ -20,7 +20,7 @@ from sb.trainers.data.tasks.task_files import data_facts, read_task, split_files
 class TaskSource:
     task: Task
     data: str | None  # None for GLUE on the Hub
-    facts: dict[str, Any] = field(default_factory=dict)  # of the examples as they are now
+    facts: Facts = field(default_factory=Facts)  # of the examples as they are now
 
     @property
     def is_split_here(self) -> bool:

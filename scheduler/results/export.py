@@ -9,6 +9,7 @@ from sb.scheduler.naming import references
 from sb.scheduler.results import lookup
 from sb.scheduler.results.escaping import markdown
 from sb.search_spaces.errors import InputError
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.paths import public_name
 from sb.search_spaces.specs import FinetuneSpec
 from sb.store.database import Store
@@ -70,9 +71,7 @@ def _card(name: str, job: Job, trial: Trial | None, notes: list[str]) -> str:
     if trial:
         lines += ["", "| Metric | Value |", "|---|---|"]
         lines += [f"| {markdown(key)} | {value:.2f} |" for key, value in trial.metrics.items()]
-    settings = asdict(spec.trial(trial.params if trial else {})) | {
-        key: job.facts[key] for key in {"steps"} & job.facts.keys()
-    }
+    settings = asdict(spec.trial(trial.params if trial else {})) | Facts(steps=job.facts.steps).known()
     if trial or not spec.space:
         lines += ["", "## Settings", "", "```json", json.dumps(settings, indent=2), "```"]
     if notes:

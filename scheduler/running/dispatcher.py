@@ -9,13 +9,14 @@ from sb.scheduler.running.options import RunOptions
 from sb.scheduler.running.updates import Failure, News, Order, OutOfMemory, Stopped, Update
 from sb.scheduler.search.new_trial import new_trial
 from sb.scheduler.search.pruning import Pruner
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.spaces import TICKS
 from sb.store.database import Store
 from sb.store.garbage import tidy
 from sb.store.lineage import start_weights
 from sb.store.records import Job, Trial
 from sb.store.schedule import next_jobs
-from sb.trainers.messages import COMPILING, Assignment, Attempt, Facts, Notice, Report
+from sb.trainers.messages import COMPILING, Assignment, Attempt, Notice, Report
 
 _LOOK_SECONDS = 0.5  # between looks at a queue that other commands may have changed
 
@@ -136,8 +137,8 @@ class Dispatcher:
     def _act(self, live: Live, message: News) -> bool:
         store, job, trial = self.store, live.job, live.trial
         match message:
-            case Facts(values):
-                if changed := store.record_facts(job.id, values):
+            case Facts():
+                if changed := store.record_facts(job.id, message):
                     what = changed[0].replace("_", " ")
                     error = f"Its {what} changed after it started, and one search never mixes two."
                     store.move_job(job.id, "failed", f"{error} Put it back and retry, or queue a new job.")

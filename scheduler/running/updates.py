@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sb.trainers.messages import Assignment, Attempt, Facts, Notice, Report
+from sb.search_spaces.facts import Facts
+from sb.trainers.messages import Assignment, Attempt, Notice, Report
 
 
 @dataclass(frozen=True)

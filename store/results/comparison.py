@@ -48,7 +48,7 @@ def shared_tasks(store: Store, a: Row, b: Row) -> list[str]:
         for task in a.jobs
         if a.suite.key == b.suite.key
         and a.metrics[task] == b.metrics.get(task)
-        and store.job(a.jobs[task]).facts["data"] == store.job(b.jobs[task]).facts["data"]
+        and store.job(a.jobs[task]).facts.data == store.job(b.jobs[task]).facts.data
     ]
 
 

@@ -18,7 +18,9 @@ from sb.store.results.provenance import pretraining_hours, pretraining_notes, pr
 from sb.store.summaries import Tally, tallies
 
 Stat = Literal["best", "median"]
-_DataSets = dict[tuple[object, str], dict[str, int]]  # by suite and task, a number for each fingerprint of its examples
+_DataSets = dict[
+    tuple[object, str], dict[str | None, int]
+]  # by suite and task, a number for each fingerprint of its examples
 USUAL_SETTINGS = ("lr", "layer_decay", "batch_size", "epochs")  # shown even where `--set` has fixed them
 UNFINISHED = "the search has not finished"
 OTHER_WINNER = "the repeats are of one search's winner, and another search scored higher"
@@ -76,20 +78,20 @@ def local_rows(store: Store, stat: Stat = "best") -> list[Row]:
         repeats: dict[int, list[_Search]] = defaultdict(list)
         data_sets: _DataSets = defaultdict(dict)
         for job in jobs.values():
-            if job.task is None or "data" not in job.facts or not isinstance(spec := job.spec, FinetuneSpec):
+            if job.task is None or job.facts.data is None or not isinstance(spec := job.spec, FinetuneSpec):
                 continue
             search = _Search(job, spec, found[job.id], repeats[job.id])
             if spec.repeats:
                 repeats[spec.repeats].append(search)
                 continue
             # The files' own fingerprint, since a folder or a Hub id can change under the same name.
-            weights = (settled(store, spec.model).name, jobs[spec.mnli_job or job.id].facts["weights"])
+            weights = (settled(store, spec.model).name, jobs[spec.mnli_job or job.id].facts.weights)
             protocol = (spec.suite.key, *(spec.settings[key] for key in ("seq_len", *TRICKS)))
             cell = rows[weights, protocol][spec.task.name]
-            cell.setdefault((job.facts["data"], spec.metric), []).append(search)
+            cell.setdefault((job.facts.data, spec.metric), []).append(search)
             if spec.suite != GLUE and search.tally.highest is not None:
                 known = data_sets[spec.suite.key, spec.task.name]
-                known.setdefault(job.facts["data"], len(known) + 1)
+                known.setdefault(job.facts.data, len(known) + 1)
         result = []
         for tasks in rows.values():
             # A task that was run on several data sets opens further rows. Official data goes in the first.
@@ -100,13 +102,13 @@ def local_rows(store: Store, stat: Stat = "best") -> list[Row]:
 
 
 def _is_unofficial(cell: list[_Search]) -> bool:
-    return tuple(cell[0].job.facts["rows"]) != cell[0].spec.task.rows
+    return cell[0].job.facts.rows != cell[0].spec.task.rows
 
 
 def _row(store: Store, cells: list[list[_Search]], stat: Stat, data_sets: _DataSets) -> Row:
     job, spec, *_ = cells[0][0]
     weights, is_glue = settled(store, spec.model), spec.suite == GLUE
-    row = Row(weights.name, "local", stat, spec.suite, {}, None, job.facts.get("parameters"), weights=weights)
+    row = Row(weights.name, "local", stat, spec.suite, {}, None, job.facts.parameters, weights=weights)
     objective = pretraining_objective(store, weights)
     row.departures.extend(pretraining_notes(store, weights) if is_glue else [f"the {spec.suite.name} suite, not GLUE"])
     row.departures.extend(f"trick: {text}" for key, text in TRICKS.items() if spec.settings[key])
@@ -120,9 +122,9 @@ def _row(store: Store, cells: list[list[_Search]], stat: Stat, data_sets: _DataS
         if is_glue and not FEWEST_TRIALS <= (started := counts["started"]) <= MOST_TRIALS:
             notes.append(f"{started} trial{'s' * (started != 1)}, not {FEWEST_TRIALS} to {MOST_TRIALS}")
         known, facts = data_sets.get((spec.suite.key, task), {}), cell[0].job.facts
-        if len(known) > 1 and facts["data"] in known:
-            rows = "{:,} train and {:,} dev rows".format(*facts["rows"])
-            notes.append(f"data set {known[facts['data']]} of {len(known)} under this name, with {rows}")
+        if len(known) > 1 and facts.data in known:
+            rows = "{:,} train and {:,} dev rows".format(*facts.rows or ())
+            notes.append(f"data set {known[facts.data]} of {len(known)} under this name, with {rows}")
         if any(search.job.state != "done" for search in cell):
             notes.append(UNFINISHED)
         row.trials[task] = counts

@@ -7,6 +7,7 @@ import pytest
 from sb.scheduler.adding.requests import PretrainRequest, Request
 from sb.scheduler.adding.submit import add_finetune, add_pretrain
 from sb.search_spaces.errors import InputError
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.specs import spec_from_json
 from sb.search_spaces.tasks import TASKS
 from sb.store.database import Store
@@ -60,9 +61,9 @@ def test_the_schema_holds_the_rules_of_trials(store, job):
 
 
 def test_facts_are_written_once(store, job):
-    assert store.record_facts(job.id, {"data": "a", "rows": [1, 2]}) == []
-    assert store.record_facts(job.id, {"data": "b", "rows": [1, 2], "steps": 3}) == ["data"]
-    assert store.job(job.id).facts == {"data": "a", "rows": [1, 2]}
+    assert store.record_facts(job.id, Facts(data="a", rows=(1, 2))) == []
+    assert store.record_facts(job.id, Facts(data="b", rows=(1, 2), steps=3)) == ["data"]
+    assert store.job(job.id).facts == Facts(data="a", rows=(1, 2))
 
 
 def test_a_job_waits_for_what_it_needs_and_lends_it_its_priority(store, job):

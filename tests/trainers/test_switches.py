@@ -13,6 +13,7 @@ from sb.scheduler.adding.requests import PretrainRequest
 from sb.scheduler.adding.submit import add_pretrain
 from sb.scheduler.search.new_trial import new_trial
 from sb.search_spaces.errors import InputError
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.presets import PRESETS
 from sb.search_spaces.protocol import pretraining_departures
 from sb.search_spaces.recipes import fast_settings
@@ -23,7 +24,6 @@ from sb.trainers.data.corpus.new_tokenizer import train_tokenizer
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.hub import is_native
 from sb.trainers.jobs.trial import TrialRunner
-from sb.trainers.messages import Facts
 from sb.trainers.models.encoder import Encoder
 from sb.trainers.models.formats.convert import convert
 from sb.trainers.models.formats.load import continue_from, load_classifier, load_weights
@@ -206,7 +206,7 @@ def test_a_budget_allows_for_the_batch_ramp(pretraining, tmp_path, monkeypatch):
     monkeypatch.setattr("sb.trainers.loop.Loop.train_step", step)
     spec = pretraining("bert", "batch_ramp=0.6", budget="60s")
     facts = next(item for item in TrialRunner().run(assignment(spec, tmp_path)) if isinstance(item, Facts))
-    steps = facts.values["steps"]
+    steps = facts.steps
     assert 0.01 * replace(spec.trial({}), steps=steps).inputs_before(steps) == pytest.approx(60, rel=0.01)
 
 

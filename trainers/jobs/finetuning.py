@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sb.search_spaces.cost import Size
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.paths import predictions_file
 from sb.search_spaces.specs import FinetuneSpec
 from sb.trainers import hub, plugin
@@ -26,13 +27,12 @@ class FinetuneJob:
         self.tokenizer = Tokenizer(folder, fixed.seq_len)
         self.data = load_task(spec.task, spec.data, self.tokenizer, assignment.cache, fixed.both_orders)
         self.weights = load_weights(folder, self.tokenizer, plugin.load(spec.plugins).attentions)
-        self.facts = {
-            **self.data.facts,
-            "weights": hub.weights_fingerprint(folder),
-            "tokenizer": self.tokenizer.fingerprint,
-            "parameters": sum(tensor.numel() for tensor in self.weights.state.values()),
-            "size": list(Size.of_config(hub.read_config(folder))),
-        }
+        self.facts = self.data.facts | Facts(
+            weights=hub.weights_fingerprint(folder),
+            tokenizer=self.tokenizer.fingerprint,
+            parameters=sum(tensor.numel() for tensor in self.weights.state.values()),
+            size=Size.of_config(hub.read_config(folder)),
+        )
 
     def workload(self, assignment: Assignment) -> Finetune:
         def keep(model: Classifier, score: float, outputs: NDArray[Any]) -> None:

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from sb.search_spaces.cost import HELD_OUT_REGION, Size
 from sb.search_spaces.errors import InputError
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.seeds import derive_seed, fingerprint
 from sb.search_spaces.settings import Pretraining
 from sb.search_spaces.spaces import extremes
@@ -33,19 +33,21 @@ class PretrainJob:
     def __init__(self, spec: PretrainSpec, assignment: Assignment) -> None:
         self.spec, self.fixed, self.registry = spec, spec.trial({}), plugin.load(spec.plugins)
         # Taken once: a job that has started has its own tokens and tokenizer, whatever becomes of the files.
-        self.facts: dict[str, Any] = {"files": assignment.facts.get("files") or files_fingerprint(spec)}
+        self.facts = Facts(files=assignment.facts.files or files_fingerprint(spec))
         folder = assignment.folder(spec.start) if spec.start else self._own_tokenizer(assignment.job_folder)
         self.tokenizer = Tokenizer(folder, self.fixed.seq_len)
-        self.facts["tokenizer"] = self.tokenizer.fingerprint
-        self.facts["size"] = list(Size.of_settings(self.fixed, len(self.tokenizer)))
+        self.facts |= Facts(
+            tokenizer=self.tokenizer.fingerprint, size=Size.of_settings(self.fixed, len(self.tokenizer))
+        )
         self.start: tuple[FastWeights, Path] | None = None
         if spec.start:
             weights = load_weights(folder, self.tokenizer, self.registry.attentions)
             if not isinstance(weights, FastWeights):
                 raise InputError(f"{spec.start.name} differs from the encoders that sb pretrains. It can be finetuned.")
-            self.start, self.facts["weights"] = (weights, folder), hub.weights_fingerprint(folder)
+            self.start = weights, folder
+            self.facts |= Facts(weights=hub.weights_fingerprint(folder))
         self.probe = load_task(spec.probe, spec.data, self.tokenizer, assignment.cache) if spec.probe else None
-        self.facts |= self.probe.facts if self.probe else {}
+        self.facts |= self.probe.facts if self.probe else Facts()
         self.shards = ShardCache(assignment.cache, self.tokenizer)
 
     def _own_tokenizer(self, job_folder: Path) -> Path:
@@ -61,24 +63,28 @@ class PretrainJob:
         """Tokenize as much text as the job will read."""
         spec, known, evaluation = self.spec, assignment.facts, None
         if spec.eval_corpus:
-            evaluation = yield from self._windows("eval_corpus", spec.eval_corpus, 0, known)
+            evaluation, key = yield from self._windows(spec.eval_corpus, 0, known.eval_corpus)
+            self.facts |= Facts(eval_corpus=key)
         steps = spec.steps(known)
         if steps is None:
-            self.corpus = Corpus.of((yield from self._windows("corpus", spec.corpus, 0, known)), evaluation)
+            windows, _ = yield from self._windows(spec.corpus, 0, known.corpus)
+            self.corpus = Corpus.of(windows, evaluation)
             trial = Pretrain(self._model(self.fixed, 0), self.corpus, self.fixed, 0)
             steps = yield from calibrate(trial, spec.budget or 0)
-        self.facts["steps"] = steps
         sizes = extremes(spec.space["batch_size"]) if "batch_size" in spec.space else [self.fixed.batch_size]
         inputs = steps * max(int(size or 0) for size in sizes)
-        self.corpus = Corpus.of((yield from self._windows("corpus", spec.corpus, inputs, known)), evaluation)
+        windows, key = yield from self._windows(spec.corpus, inputs, known.corpus)
+        self.corpus = Corpus.of(windows, evaluation)
+        self.facts |= Facts(steps=steps, corpus=key)
 
-    def _windows(self, role: str, corpus: str, inputs: int, known: dict[str, Any]) -> Working[Windows]:
-        shards = self.shards.recall(known[role]) if role in known else None
+    def _windows(self, corpus: str, inputs: int, key: str | None) -> Working[tuple[Windows, str]]:
+        """With the key that recalls their shards."""
+        shards = self.shards.recall(key) if key else None
         if shards is None:
             wanted = max(inputs, HELD_OUT_REGION) * self.fixed.seq_len
             shards = yield from self.shards.prepare(corpus_sources(corpus), wanted)
-        self.facts[role] = fingerprint(shards)
-        return Windows([self.shards.path(shard) for shard in shards], self.tokenizer, self.fixed.input_form == "pair")
+        paths = [self.shards.path(shard) for shard in shards]
+        return Windows(paths, self.tokenizer, self.fixed.input_form == "pair"), fingerprint(shards)
 
     def _model(self, settings: Pretraining, seed: int) -> Objective:
         Hardware.find().seed(derive_seed(seed, "weights"))
@@ -91,7 +97,7 @@ class PretrainJob:
         return model
 
     def workload(self, assignment: Assignment) -> Pretrain:
-        settings = replace(self.spec.trial(assignment.params), steps=self.facts["steps"])
+        settings = replace(self.spec.trial(assignment.params), steps=self.facts.steps or 0)
         milestones = self.spec.milestone_steps(settings.steps)
 
         def keep(model: Objective, score: float) -> None:
@@ -104,5 +110,5 @@ class PretrainJob:
                 save_pretrained(model, self.tokenizer.stock, folder)
 
         # With its parent's seed, a continued run would repeat its parent's batches and masks.
-        seed = derive_seed(assignment.seed, self.facts["weights"]) if self.start else assignment.seed
+        seed = derive_seed(assignment.seed, self.facts.weights) if self.facts.weights else assignment.seed
         return Pretrain(self._model(settings, seed), self.corpus, settings, seed, self.probe, keep, milestone)

@@ -8,7 +8,7 @@ from sb.trainers.device import Hardware
 from sb.trainers.jobs.finetuning import FinetuneJob
 from sb.trainers.jobs.pretraining import PretrainJob
 from sb.trainers.loop import Loop
-from sb.trainers.messages import Assignment, Facts, Message, Progress
+from sb.trainers.messages import Assignment, Message, Progress
 
 
 class TrialRunner:
@@ -28,7 +28,7 @@ class TrialRunner:
             else:
                 job = PretrainJob(assignment.spec, assignment)
                 yield from job.prepare(assignment)
-            yield Facts(job.facts)
+            yield job.facts
             self.loaded = assignment.job_folder, job
         loop = Loop(self.loaded[1].workload(assignment))
         yield from loop.run(assignment.checkpoint, assignment.checkpoint_seconds, assignment.reported)

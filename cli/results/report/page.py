@@ -71,7 +71,7 @@ def _probes(store: Store, job: Job, rows: list[Row]) -> dict[str, list[tuple[flo
     for row in rows:
         for task, score in row.scores.items() if row.weights and row.weights.job == job.id else ():
             search = store.job(row.jobs[task])
-            how = f"{search.facts['data']} {row.metrics[task]} {search.spec.settings} {search.trials}"
+            how = f"{search.facts.data} {row.metrics[task]} {search.spec.settings} {search.trials}"
             lines[row.suite.titles[task], how].append((row, score))
     return {  # the longest line of a task comes last, and stays
         title: [(row.pretraining_hours or 0, score) for row, score in line]

@@ -3,11 +3,11 @@
 import json
 import shutil
 import subprocess
-from types import SimpleNamespace
 
 import pytest
 
 from support import SB, stock_model
+from trial_runs import assignment
 
 PRETRAIN, FINETUNE = "queue add pretrain --model bert", "queue add finetune --model bert --task rte"
 
@@ -43,10 +43,10 @@ def test_a_job_is_new_once_cancelled_or_when_its_files_have_changed(call, store,
     tokenizer.stock.save_pretrained(model)
 
     def adds():
-        from sb.trainers.jobs.trial import FinetuneJob
+        from sb.trainers.jobs.finetuning import FinetuneJob
 
         added = "Queued" in call(f"queue add finetune --model {model} --task rte --data {data}").out
-        job, place = store.jobs()[-1], SimpleNamespace(start=None, cache=tmp_path)
+        job, place = store.jobs()[-1], assignment(store.jobs()[-1].spec, tmp_path)
         store.record_facts(job.id, FinetuneJob(job.spec, place).facts)
         return added
 
@@ -87,7 +87,7 @@ def test_asking_for_more_trials_extends_a_search_until_its_winner_is_in_use(call
 
 
 def test_a_pretraining_is_new_once_a_file_that_it_read_has_changed(call, store, language, tmp_path):
-    from sb.trainers.jobs.trial import PretrainJob
+    from sb.trainers.jobs.pretraining import PretrainJob
 
     tokenizer = shutil.copytree(language / "tokenizer", tmp_path / "tokenizer")
     data = shutil.copytree(language / "glue" / "SST-2", tmp_path / "SST-2")

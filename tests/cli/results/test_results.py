@@ -14,6 +14,7 @@ from markdown_it import MarkdownIt
 
 from sb.scheduler.search.new_trial import new_trial
 from sb.search_spaces.errors import InputError
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.paths import predictions_file
 from sb.store.database import Store
 from sb.store.workspace import Workspace
@@ -51,7 +52,7 @@ def test_repeats_refuse_other_data_than_their_searchs(bench, finished, tmp_path)
     search, repeats = rte_jobs(bench)
     job = store.add_job(repeats.spec, 2, 0)
     new_trial(store, job)
-    assert store.record_facts(job.id, search.facts | {"data": "changed"}) == ["data"]
+    assert store.record_facts(job.id, search.facts | Facts(data="changed")) == ["data"]
 
 
 def test_probes_go_before_later_jobs_and_take_their_share_of_the_hours(bench, store):

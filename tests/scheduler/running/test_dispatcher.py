@@ -16,10 +16,11 @@ from sb.scheduler.running.crashes import MAX_CRASHES
 from sb.scheduler.running.options import RunOptions
 from sb.scheduler.running.ray.start import guard_environment
 from sb.scheduler.running.updates import Failure, OutOfMemory, Stopped, Update
+from sb.search_spaces.facts import Facts
 from sb.store import edits
 from sb.store.database import Store
 from sb.store.workspace import Workspace
-from sb.trainers.messages import Attempt, Facts, Report
+from sb.trainers.messages import Attempt, Report
 
 guard_environment()  # Ray is imported below, for its ASHA, but never started
 from sb.scheduler.running.dispatcher import Dispatcher  # noqa: E402
@@ -112,8 +113,8 @@ def test_changed_data_fails_the_job_and_a_retry_goes_on_with_the_same_trial(stor
     search(store)
     dispatcher = start(store)
     first = dispatcher.next_order()
-    assert send(dispatcher, Facts({"corpus": "a"}))
-    assert not send(dispatcher, Facts({"corpus": "b"}))
+    assert send(dispatcher, Facts(corpus="a"))
+    assert not send(dispatcher, Facts(corpus="b"))
     assert "corpus changed" in store.job(1).error
     assert dispatcher.next_order() is None
     store.move_job(1, "queued")

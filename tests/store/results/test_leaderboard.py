@@ -7,6 +7,7 @@ from sb.scheduler.adding.duplicates import Duplicate
 from sb.scheduler.adding.requests import PretrainRequest, Request
 from sb.scheduler.adding.submit import add_finetune, add_pretrain
 from sb.scheduler.results.lookup import rows_of
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.paths import predictions_file
 from sb.search_spaces.tasks import TASKS, Suite
 from sb.store.results.comparison import compare_rows
@@ -15,7 +16,7 @@ from sb.store.results.leaderboard import OTHER_WINNER, UNFINISHED, local_rows
 
 def complete(store, job, outcomes, **facts):
     store.move_job(job.id, "running")
-    store.record_facts(job.id, facts)
+    store.record_facts(job.id, Facts(**facts))
     for number, (state, score) in enumerate(outcomes):
         store.end_trial(store.add_trial(job.id, number, job.spec.first_params, 0), state, score)
     store.move_job(job.id, "done")
@@ -148,7 +149,7 @@ def test_repeats_of_a_search_that_another_has_beaten_say_so(rival, notes, store)
     for job in add_finetune(store, Request(model="job:1", seed=1, seeds=5), [TASKS["rte"]]):
         complete(store, job, [("done", 60)] * 5, **facts)
     (running,) = add_finetune(store, Request(model="job:1@50%"), [TASKS["rte"]])
-    store.record_facts(running.id, facts)
+    store.record_facts(running.id, Facts(**facts))
     store.end_trial(store.add_trial(running.id, 0, {}, 0), "done", 50)
     for job in store.jobs():
         (path := predictions_file(store.workspace.job(job.id), 0)).parent.mkdir(parents=True)

@@ -14,6 +14,7 @@ from safetensors.torch import load_file, save_file
 from sklearn.metrics import accuracy_score
 
 from sb.search_spaces.errors import InputError
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.presets import PRESETS
 from sb.search_spaces.tasks import TASKS
 from sb.trainers import checkpoint
@@ -23,7 +24,7 @@ from sb.trainers.data.tasks.task_files import read_task
 from sb.trainers.finetune import Finetune
 from sb.trainers.jobs.trial import TrialRunner
 from sb.trainers.loop import Loop
-from sb.trainers.messages import Attempt, Diverged, Facts, Notice, Progress
+from sb.trainers.messages import Attempt, Diverged, Notice, Progress
 from sb.trainers.metrics import task_metrics
 from sb.trainers.models.encoder import Encoder
 from sb.trainers.models.formats.load import load_weights
@@ -159,8 +160,8 @@ def test_a_late_resume_replays_nothing(pretraining, tmp_path, monkeypatch):
 def test_a_budget_is_calibrated_once(pretraining, tmp_path):
     spec = pretraining("bert", budget="1s")
     first = next(item for item in TrialRunner().run(assignment(spec, tmp_path)) if isinstance(item, Facts))
-    assert 1 <= first.values["steps"] < 10_000
-    messages = list(TrialRunner().run(assignment(spec, tmp_path, facts=first.values | {"steps": 5})))
+    assert 1 <= first.steps < 10_000
+    messages = list(TrialRunner().run(assignment(spec, tmp_path, facts=first | Facts(steps=5))))
     assert messages[-1].step == 5
     assert not {"timing steps", "tokenizing"} & {item.phase for item in messages if isinstance(item, Progress)}
 

@@ -12,6 +12,7 @@ from torch._dynamo.testing import CompileCounterWithBackend
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.presets import PRESETS
 from sb.search_spaces.settings import Finetuning, Pretraining
 from sb.search_spaces.tasks import TASKS
@@ -53,7 +54,7 @@ def workload(language, tokenizer, tmp_path_factory):
             return Pretrain(model, Corpus.of(windows, None), settings, 0)
         weights = FastWeights(model.encoder.shape, model.encoder.state_dict())
         finetuning = Finetuning.of({"batch_size": 8, "layer_decay": 0.8}, shared)
-        return Finetune(weights, TaskData(TASKS["rte"], {"train": train}, {}), finetuning, 0)
+        return Finetune(weights, TaskData(TASKS["rte"], {"train": train}, Facts()), finetuning, 0)
 
     return make
 

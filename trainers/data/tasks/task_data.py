@@ -9,6 +9,7 @@ from filelock import FileLock
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.seeds import fingerprint
 from sb.search_spaces.tasks import Task
 from sb.trainers import hub
@@ -28,7 +29,7 @@ class Examples:
 class TaskData:
     task: Task
     splits: dict[str, Examples]
-    facts: dict[str, Any]
+    facts: Facts
 
 
 def load_task(task: Task, folder: str | None, tokenizer: Tokenizer, cache: Path, both_orders: bool = False) -> TaskData:

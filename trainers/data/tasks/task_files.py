@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sb.search_spaces.errors import InputError
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.seeds import fingerprint
 from sb.search_spaces.tasks import TASKS, Task, plain, spellings
 from sb.trainers.data.tables import SUFFIXES, Columns, Table, cell_text, read_table, reading, row_error
@@ -102,8 +103,8 @@ def read_unlabelled(
     return examples, cells
 
 
-def data_facts(splits: dict[str, Split]) -> dict[str, Any]:
-    return {"data": data_fingerprint(splits), "rows": [len(splits[name].labels) for name in ("train", "dev")]}
+def data_facts(splits: dict[str, Split]) -> Facts:
+    return Facts(data=data_fingerprint(splits), rows=(len(splits["train"].labels), len(splits["dev"].labels)))
 
 
 def data_fingerprint(splits: dict[str, Split]) -> str:

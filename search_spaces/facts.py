@@ -1,0 +1,42 @@
+"""What a job learns at its start."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from sb.search_spaces.cost import Size
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    """Each is None until it is known, and must then be the same in every later attempt."""
+
+    data: str | None = None  # the fingerprint of a task's examples
+    rows: tuple[int, int] | None = None  # train and dev
+    weights: str | None = None  # the fingerprint of those that it starts from
+    tokenizer: str | None = None  # its fingerprint
+    parameters: int | None = None  # of the encoder
+    size: Size | None = None
+    files: str | None = None  # the fingerprint of a pretraining's local text and tokenizer
+    steps: int | None = None  # of each trial of a pretraining
+    corpus: str | None = None  # the key that recalls its shards
+    eval_corpus: str | None = None
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> Self:
+        """The inverse of `known`, after a trip through JSON."""
+        values: dict[str, Any] = {key: tuple(value) if type(value) is list else value for key, value in data.items()}
+        if "size" in values:
+            values["size"] = Size(*values["size"])
+        return cls(**values)
+
+    def known(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if value is not None}
+
+    def __or__(self, other: "Facts") -> Self:
+        return replace(self, **other.known())
+
+    def contradicted_by(self, other: "Facts") -> list[str]:
+        """The names of those that both know, and that differ."""
+        known = self.known()
+        return [key for key, value in other.known().items() if known.get(key, value) != value]

@@ -15,7 +15,7 @@ install: .venv/installed
 .venv/installed: pyproject.toml constraints.txt .python-version | $(filter .uv/bin/uv,$(UV))
 	@$(UV) venv --quiet --clear .venv \
 		|| { echo 'Install Python 3.14: sb needs it, and none could be found or fetched.' >&2; exit 1; }
-	$(UV) pip install --quiet --python .venv --constraint constraints.txt --editable '.[dev]'
+	$(UV) pip install --quiet --compile-bytecode --python .venv --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
 demo: install

@@ -1,4 +1,4 @@
-"""The error that users are meant to read."""
+"""The errors that users are meant to read."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(Exception):
     """Something the user can put right. Its message is shown whole, with no traceback."""
+
+
+class Outage(InputError):
+    """A service that a job needs is down for now. The job has done nothing wrong, and can be tried again later."""
 
 
 def suggestion(given: str, choices: Iterable[str]) -> str:

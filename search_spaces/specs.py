@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import ClassVar
 
 from sb.search_spaces.facts import Facts
@@ -37,6 +37,8 @@ class _Search:
     seed: int
     prune: bool
     plugins: tuple[Plugin, ...] = ()  # its own, after those of the job whose weights it starts from
+    # A trial is drawn from the outcomes of those that are this many or more before it, so that so many can run at once.
+    lag: int = field(default=4, compare=False)
 
     @property
     def first_params(self) -> dict[str, Value]:
@@ -133,7 +135,7 @@ Spec = PretrainSpec | FinetuneSpec
 
 
 def spec_from_json(kind: str, text: str) -> Spec:
-    data = json.loads(text)
+    data = {"lag": 1} | json.loads(text)  # a spec with none drew each trial from all before it
     data["space"] = space_from_data(data["space"])
     data["plugins"] = tuple(Plugin(**plugin) for plugin in data["plugins"])
     for key in ("start", "model"):

@@ -61,8 +61,9 @@ class Workload(Protocol):
 
 
 class Loop:
-    def __init__(self, workload: Workload) -> None:
-        self.workload, self.hardware = workload, workload.hardware
+    def __init__(self, workload: Workload, alone: bool = True) -> None:
+        """Only a trial that is `alone` splits its batches for lack of memory, so that no neighbour changes its sums."""
+        self.workload, self.hardware, self.alone = workload, workload.hardware, alone
         workload.model.to(self.hardware.device)
         self.optimizer = Optimizer(workload.model, workload.settings, workload.steps, self.hardware, workload.rates)
         self._execute(choose_execution(workload.settings.execution, workload.model, workload.steps, self.hardware))
@@ -93,6 +94,8 @@ class Loop:
         """Find a way to repeat what failed, which has not changed the weights, and return its execution."""
         workload, execution = self.workload, self.stepper.execution
         size = min(workload.micro_batch_size or math.inf, workload.settings.batch_size)
+        if is_out_of_memory(error) and not self.alone:
+            raise error
         if is_out_of_memory(error) and size > 1:
             workload.micro_batch_size = math.ceil(size / 2)
             workload.notices.append(f"Out of memory. Each batch now goes in parts of {workload.micro_batch_size}.")
@@ -108,7 +111,7 @@ class Loop:
             try:
                 return (yield from self.workload.evaluate(tick))
             except RuntimeError as error:
-                if not is_out_of_memory(error) or self.workload.evaluation_size == 1:
+                if not (is_out_of_memory(error) and self.alone) or self.workload.evaluation_size == 1:
                     raise
             self.workload.evaluation_size //= 2
 

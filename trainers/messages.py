@@ -18,7 +18,7 @@ class Assignment:
     seed: int
     facts: Facts  # what earlier attempts of the job found out
     reported: int  # the last tick that is already stored
-    best: float | None  # the job's best score so far: weights are kept only if they beat it
+    best: float | None  # the best score of the job's earlier trials so far: weights are kept only if they beat it
     start: Path | None  # weights from another job
     job_folder: Path
     checkpoint: Path
@@ -26,6 +26,8 @@ class Assignment:
     milestones: Path  # receives a folder for each milestone, named by its step
     cache: Path
     checkpoint_seconds: float
+    threads: int | None = None  # None leaves torch's own number
+    alone: bool = True  # no other worker shares the device's memory
 
     def wins(self, score: float) -> bool:
         return self.best is None or self.spec.sign * (score - self.best) > 0

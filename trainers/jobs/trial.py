@@ -3,6 +3,8 @@
 from collections.abc import Generator
 from pathlib import Path
 
+import torch
+
 from sb.search_spaces.specs import FinetuneSpec
 from sb.trainers.device import Hardware
 from sb.trainers.jobs.finetuning import FinetuneJob
@@ -18,6 +20,7 @@ class TrialRunner:
         self.loaded: tuple[Path, FinetuneJob | PretrainJob] | None = None
 
     def run(self, assignment: Assignment) -> Generator[Message, None, None]:
+        torch.set_num_threads(assignment.threads or torch.get_num_threads())
         if self.loaded is None or self.loaded[0] != assignment.job_folder:
             self.loaded = None
             yield Progress("loading", 0, 0)
@@ -30,5 +33,5 @@ class TrialRunner:
                 yield from job.prepare(assignment)
             yield job.facts
             self.loaded = assignment.job_folder, job
-        loop = Loop(self.loaded[1].workload(assignment))
+        loop = Loop(self.loaded[1].workload(assignment), assignment.alone)
         yield from loop.run(assignment.checkpoint, assignment.checkpoint_seconds, assignment.reported)

@@ -41,7 +41,7 @@ _RESULTS = (
 
 def queue(home: Path, language: Path) -> None:
     """A pretraining with milestones, and a search from its weights in which some trials are pruned."""
-    from sb.scheduler.adding.requests import PretrainRequest, Request
+    from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest
     from sb.scheduler.adding.submit import add_finetune, add_pretrain
     from sb.trainers.data.corpus.new_tokenizer import train_tokenizer
     from sb.trainers.data.toy_language import TOY_SUITE, TOY_TASKS, ToyLanguage
@@ -51,11 +51,11 @@ def queue(home: Path, language: Path) -> None:
         ToyLanguage().write(language, documents=60, examples=48)
         train_tokenizer(corpus, "bpe", 400, False, 1 << 20, tokenizer)
     add_pretrain(
-        store, PretrainRequest(model="electra_deberta", corpus=corpus, tokenizer=str(tokenizer), assignments=_TINY)
+        store, PretrainRequest(model="electra_deberta", corpus=corpus, tokenizer=str(tokenizer), settings=_TINY)
     )
     (space := language / "space.toml").write_text("lr = {low = 1e-3, high = 1e-1, log = true}")
     settings = ("seq_len=16", "batch_size=8", "epochs=2")
-    search = Request(model="electra_deberta", trials=6, data=str(language), space=str(space), assignments=settings)
+    search = FinetuneRequest(model="electra_deberta", trials=6, data=str(language), space=str(space), settings=settings)
     add_finetune(store, search, TOY_TASKS[:1], TOY_SUITE)
     store.db.close()
 

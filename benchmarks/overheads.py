@@ -18,10 +18,9 @@ from pathlib import Path
 import psutil
 from commands import sb
 
-from sb.scheduler.adding.requests import PretrainRequest, Request
-from sb.scheduler.adding.submit import add_finetune, add_pretrain
+from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest
+from sb.scheduler.adding.submit import add_finetune, add_pretrain, submit
 from sb.search_spaces.facts import Facts
-from sb.search_spaces.tasks import TASKS
 from sb.store.database import Store
 from sb.store.workspace import Workspace
 from sb.trainers.data.corpus.new_tokenizer import train_tokenizer
@@ -52,9 +51,9 @@ def toy_search(home: Path, trials: int, examples: int) -> Store:
     ToyLanguage().write(language, documents=300, examples=examples)
     corpus, tokenizer = str(language / "corpus.txt"), language / "tokenizer"
     train_tokenizer(corpus, "bpe", 512, False, 1 << 20, tokenizer)
-    add_pretrain(store, PretrainRequest(model="electra", corpus=corpus, tokenizer=str(tokenizer), assignments=_TINY))
+    add_pretrain(store, PretrainRequest(model="electra", corpus=corpus, tokenizer=str(tokenizer), settings=_TINY))
     run_queue(home)
-    search = Request(model="electra", trials=trials, data=str(language), assignments=["seq_len=32"])
+    search = FinetuneRequest(model="electra", trials=trials, data=str(language), settings=["seq_len=32"])
     add_finetune(store, search, TOY_TASKS[:1], TOY_SUITE)
     return store
 
@@ -121,7 +120,7 @@ def many_trials(home: Path, count: int) -> None:
 def fill(home: Path, jobs: int, trials: int) -> None:
     """Finished searches with made-up scores. Each set of eight tasks is a leaderboard row."""
     store = Store(Workspace(home))
-    specs = [job.spec for job in add_finetune(store, Request(model="bert", dry_run=True), [*TASKS.values()])[1:]]
+    specs = [job.spec for job in submit(store, FinetuneRequest(model="bert", task="all"), dry_run=True).jobs[1:]]
     with store.transaction():
         for index in range(jobs):
             spec = specs[index % 8]

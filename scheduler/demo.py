@@ -1,15 +1,15 @@
 """The demo's jobs: a tiny ELECTRA-DeBERTa, pretrained and then searched on an invented language."""
 
-from sb.scheduler.adding.requests import PretrainRequest, Request
+from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest
 from sb.scheduler.adding.submit import add_finetune, add_pretrain
 from sb.store.database import Store
 from sb.trainers.data.corpus.new_tokenizer import train_tokenizer
 from sb.trainers.data.toy_language import TOY_SUITE, TOY_TASKS, ToyLanguage
 
 NAME = "demo"
-_PRETRAINING = ("layers=2", "hidden=64", "heads=2", "ffn=128", "embedding=32", "seq_len=32")
+_SHAPE = {"layers": 2, "hidden": 64, "heads": 2, "ffn": 128, "embedding": 32, "seq_len": 32}
 # At the paper's weight of 50, so short a run learns to spot replacements and little about the topics.
-_SCHEDULE = ("steps=1000", "batch_size=32", "lr=3e-3", "bias_correction=true", "discriminator_weight=5")
+_SCHEDULE = {"steps": 1000, "batch_size": 32, "lr": 3e-3, "bias_correction": True, "discriminator_weight": 5}
 
 
 def queue_demo(store: Store) -> None:
@@ -23,8 +23,8 @@ def queue_demo(store: Store) -> None:
         corpus=corpus,
         tokenizer=str(tokenizer),
         milestones="none",
-        assignments=(*_PRETRAINING, *_SCHEDULE),
+        settings=_SHAPE | _SCHEDULE,
     )
     with store.transaction():
         add_pretrain(store, pretraining)
-        add_finetune(store, Request(model=NAME, trials=6, data=str(folder)), TOY_TASKS, TOY_SUITE)
+        add_finetune(store, FinetuneRequest(model=NAME, trials=6, data=str(folder)), TOY_TASKS, TOY_SUITE)

@@ -108,13 +108,19 @@ class Training:
     @classmethod
     def parse(cls, assignments: Iterable[str]) -> dict[str, Value]:
         """The values of `KEY=VALUE` texts."""
-        values: dict[str, Value] = {}
-        for assignment in assignments:
-            key, equals, text = assignment.partition("=")
+        parts = [assignment.partition("=") for assignment in assignments]
+        for key, equals, _ in parts:
             if not equals:
-                raise InputError(f"--set takes KEY=VALUE, as in lr=3e-4, not {assignment!r}.")
-            key = key.strip().lower().replace("-", "_")
-            value = cls.rule(key).read(key, text)
+                raise InputError(f"--set takes KEY=VALUE, as in lr=3e-4, not {key!r}.")
+        return cls.read((key, text) for key, _, text in parts)
+
+    @classmethod
+    def read(cls, pairs: Iterable[tuple[object, object]]) -> dict[str, Value]:
+        """The checked value of each key, in its one spelling."""
+        values: dict[str, Value] = {}
+        for name, given in pairs:
+            key = str(name).strip().lower().replace("-", "_")
+            value = cls.rule(key).read(key, given)
             if values.setdefault(key, value) != value:
                 raise InputError(f"{key} is set twice, to {values[key]} and to {value}.")
         return values

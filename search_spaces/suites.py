@@ -9,7 +9,10 @@ from sb.search_spaces.errors import InputError, unknown
 from sb.search_spaces.tasks import CLASS_METRICS, GLUE, SCORE_METRICS, plain
 
 MAX_TASKS = 100
-_KEYS = {"data": "data", "title": "title", "metric": "metric", "text_column": "texts", "label_column": "label"}
+_KEYS = {key: key for key in ("data", "title", "metric", "columns", "positive")} | {
+    "text_column": "texts",
+    "label_column": "label",
+}
 _SPELLINGS = {plain(key): field for key, field in _KEYS.items()} | {
     "text": "texts",
     "textcolumns": "texts",
@@ -31,6 +34,8 @@ class OwnTask:
     label: str | None = None
     metric: str | None = None
     title: str | None = None
+    columns: tuple[str, ...] = ()  # of a table that has no header
+    positive: str | None = None  # the class whose F1 is measured
 
     @classmethod
     def of(cls, name: str, texts: Any = (), metric: str | None = None, **rest: Any) -> "OwnTask":
@@ -54,7 +59,7 @@ class OwnTask:
     @property
     def is_described(self) -> bool:
         """Without columns or a metric, a name of GLUE's means GLUE's task."""
-        return bool(self.texts or self.label or self.metric)
+        return bool(self.texts or self.label or self.metric or self.columns or self.positive)
 
 
 def _checked_name(what: str, name: str) -> str:
@@ -87,9 +92,12 @@ def _task(name: str, table: object, folder: Path) -> OwnTask:
     for key, value in table.items():
         if (field := _SPELLINGS.get(plain(key))) is None:
             raise unknown(f"key of {name}", key, _KEYS)
-        if not all(isinstance(item, str) for item in (value if field == "texts" and type(value) is list else [value])):
+        is_list = field in ("texts", "columns") and type(value) is list
+        if not all(isinstance(item, str) for item in (value if is_list else [value])):
             raise InputError(f"{key} of {name} must be text in quotes.")
         values[field] = value
+        if field == "columns":
+            values[field] = tuple(name.strip() for name in (value if is_list else value.split(",")))
     data = values.get("data")
     if data and (data.startswith(".") or "/" not in data or (folder / data.split("/")[0]).exists()):
         values["data"] = str(folder / data)

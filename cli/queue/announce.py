@@ -12,24 +12,24 @@ from sb.store.database import Store
 from sb.store.records import Job
 
 if TYPE_CHECKING:
+    from sb.scheduler.adding.submit import Added
     from sb.scheduler.adding.task_sources import TaskSource
 
 
-def explain_pretraining(jobs: list[Job], task: Task, dry_run: bool) -> None:
-    """If a finetuning had to queue one."""
-    if isinstance(spec := jobs[0].spec, PretrainSpec):
-        undo = "" if dry_run else f"run `sb queue cancel {' '.join(str(job.id) for job in jobs)}`, and "
-        plugins = "".join(f" --plugin {plugin.name}" for plugin in spec.plugins)
-        say(
-            f"\nThis workspace has no pretrained {spec.origin}, so the paper's pretraining comes first: "
-            f"{spec.trial({}).steps:,} steps on OpenWebText.\n"
-            "It streams 38 GB of text, keeps about 18 GB of tokens, and took the paper days on a V100.\n"
-            f"For something quicker, {undo}queue one of these instead:\n"
-            f"  sb queue add pretrain --model {spec.origin}{plugins} --recipe fast --budget 6h"
-            "   (then this finetuning again)\n"
-            f"  sb queue add finetune --model google/electra-small-discriminator "
-            f"{'...' if task.own else f'--task {task.name}'}"
-        )
+def explain_pretraining(jobs: list[Job], spec: PretrainSpec, task: Task, dry_run: bool) -> None:
+    """One that a finetuning had to queue."""
+    undo = "" if dry_run else f"run `sb queue cancel {' '.join(str(job.id) for job in jobs)}`, and "
+    plugins = "".join(f" --plugin {plugin.name}" for plugin in spec.plugins)
+    say(
+        f"\nThis workspace has no pretrained {spec.origin}, so the paper's pretraining comes first: "
+        f"{spec.trial({}).steps:,} steps on OpenWebText.\n"
+        "It streams 38 GB of text, keeps about 18 GB of tokens, and took the paper days on a V100.\n"
+        f"For something quicker, {undo}queue one of these instead:\n"
+        f"  sb queue add pretrain --model {spec.origin}{plugins} --recipe fast --budget 6h"
+        "   (then this finetuning again)\n"
+        f"  sb queue add finetune --model google/electra-small-discriminator "
+        f"{'...' if task.own else f'--task {task.name}'}"
+    )
 
 
 def describe(source: TaskSource) -> None:
@@ -45,9 +45,13 @@ def describe(source: TaskSource) -> None:
         say("  It has no dev file, so a seeded split holds out a tenth: the same rows for every model and --seed.")
 
 
-def announce(store: Store, jobs: list[Job], dry_run: bool, sources: Sequence[TaskSource] = ()) -> None:
+def announce(store: Store, added: Added, dry_run: bool) -> None:
     from sb.scheduler.adding.duplicates import Duplicate
 
+    jobs, sources = added.jobs, added.sources
+    for source in sources:
+        if source.task.own:
+            describe(source)
     for job in jobs:
         trials = f"{job.trials} trial{'s' * (job.trials > 1)}"
         if isinstance(job, Duplicate) and job.added_trials:
@@ -64,6 +68,8 @@ def announce(store: Store, jobs: list[Job], dry_run: bool, sources: Sequence[Tas
     if dry_run:
         new = (replace(job, trials=job.added_trials) if isinstance(job, Duplicate) else job for job in jobs)
         _preview(store, [job for job in new if job.trials], sources)
+    if added.implied:
+        explain_pretraining(jobs, added.implied[0], sources[0].task, dry_run)
 
 
 def _preview(store: Store, jobs: list[Job], sources: Sequence[TaskSource]) -> None:

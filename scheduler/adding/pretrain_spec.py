@@ -4,16 +4,15 @@ from collections.abc import Mapping, Set
 from dataclasses import asdict
 
 from sb.scheduler.adding.plugins import base_objective, check_choices, own_preset, read_plugins
-from sb.scheduler.adding.requests import PretrainRequest, resolve
+from sb.scheduler.adding.requests import PretrainRequest
+from sb.scheduler.adding.search_space import resolve
 from sb.scheduler.adding.starts import inherited_plugins, pretraining_start, weights_facts
 from sb.scheduler.adding.task_sources import task_sources
 from sb.scheduler.naming import locations, references
-from sb.search_spaces.durations import read_duration
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
-from sb.search_spaces.milestones import read_milestones
 from sb.search_spaces.presets import OPENWEBTEXT, PRESETS
-from sb.search_spaces.recipes import RATES, fast_settings, read_recipe
+from sb.search_spaces.recipes import RATES, fast_settings
 from sb.search_spaces.settings import SHAPE_KEYS, Pretraining, Value
 from sb.search_spaces.spaces import Space, extremes
 from sb.search_spaces.specs import PretrainSpec
@@ -24,28 +23,26 @@ from sb.trainers.data.corpus.sources import files_fingerprint
 DEFAULT_PROBE = "sst2"
 
 
-def pretrain_spec(store: Store, request: PretrainRequest, eval_at: list[str]) -> tuple[PretrainSpec, Facts]:
-    """The spec, and the fingerprints that its files have now."""
-    fixed, trials = Pretraining.parse(request.assignments), request.trials or 1
-    if request.budget and "steps" in fixed:
-        raise InputError("Give --steps or --budget, not both.")
+def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[PretrainSpec, Facts]:
+    """The spec for one of the request's models, and the fingerprints that its files have now."""
+    fixed, trials = request.fixed, request.trials
     given = read_plugins(request.plugins)
-    own = own_preset(given, request.model)
+    own = own_preset(given, model)
     if own:
         references.check_preset(store, own.name)
-    elif name := references.plugin_preset(store, request.model):
+    elif name := references.plugin_preset(store, model):
         raise InputError(f"{name} is a plug-in's preset: add its --plugin file. To continue a job of it, name job:N.")
-    preset, start, defaults = pretraining_start(store, own.base if own else request.model, fixed)
+    preset, start, defaults = pretraining_start(store, own.base if own else model, fixed)
     parent = store.job(start.job).spec if start and start.job else None
     assert parent is None or isinstance(parent, PretrainSpec)
     inherited, varied = inherited_plugins(store, start), own.settings if own else {}
     plugins = tuple(dict.fromkeys([*inherited, *given]))
-    model = {**defaults, **varied, **fixed}
-    objective = base_objective(plugins, str(model.get("objective", Pretraining.objective)))
+    chosen = {**defaults, **varied, **fixed}
+    objective = base_objective(plugins, str(chosen.get("objective", Pretraining.objective)))
     recipe = parent.recipe if parent else "paper"
-    if request.recipe is not None and read_recipe(request.recipe) != recipe:
-        recipe = read_recipe(request.recipe)
-        defaults = defaults | _recipe_changes(recipe, model, objective, preset, keep_shape=start is not None)
+    if request.recipe is not None and request.recipe != recipe:
+        recipe = request.recipe
+        defaults = defaults | _recipe_changes(recipe, chosen, objective, preset, keep_shape=start is not None)
     if recipe == "fast" and "mask_rate" in fixed | varied:  # a rate that is asked for is kept throughout
         defaults = defaults | {"final_mask_rate": None}
     if start and request.tokenizer:
@@ -53,11 +50,11 @@ def pretrain_spec(store: Store, request: PretrainRequest, eval_at: list[str]) ->
     if start and not request.budget and "steps" not in fixed:
         raise InputError(f"Say how much further to pretrain {start.name}, with --steps or --budget.")
     settings, space = resolve(Pretraining, request, defaults | varied, fixed, RATES[recipe] if trials > 1 else {})
-    check_choices(plugins, inherited, settings, space, request.model)
+    check_choices(plugins, inherited, settings, space, model)
     _check_effect(settings, space, fixed.keys() | space.keys() | varied.keys(), objective)
     if start and (shape := [key for key in (*SHAPE_KEYS, "mask_decoder") if key in fixed.keys() | space.keys()]):
         raise InputError(f"{shape[0]} cannot be set: {start.name} has its own.")
-    resolved, milestones = Pretraining.of(settings), list(dict.fromkeys(read_milestones(request.milestones) + eval_at))
+    resolved, milestones = Pretraining.of(settings), list(dict.fromkeys(request.milestones + request.eval_at))
     for milestone in milestones:
         if milestone.isdigit() and int(milestone) > resolved.steps and not request.budget:
             raise InputError(f"The milestone {milestone} lies past the last step, {resolved.steps}.")
@@ -66,7 +63,7 @@ def pretrain_spec(store: Store, request: PretrainRequest, eval_at: list[str]) ->
         probe = find_task(request.probe or DEFAULT_PROBE)
     elif request.probe:
         raise InputError("--probe ranks an RTD search, with --trials 2 or more. To watch one run, use --eval-at.")
-    elif request.data and not eval_at:
+    elif request.data and not request.eval_at:
         raise InputError("--data holds the tasks of --eval-at or of an RTD search. Text goes in --corpus.")
     if request.corpus not in (None, OPENWEBTEXT):
         corpus = locations.corpus_reference("--corpus", str(request.corpus))
@@ -86,7 +83,7 @@ def pretrain_spec(store: Store, request: PretrainRequest, eval_at: list[str]) ->
         corpus=corpus,
         eval_corpus=request.eval_corpus and locations.corpus_reference("--eval-corpus", request.eval_corpus),
         tokenizer=tokenizer,
-        budget=read_duration("--budget", request.budget) if request.budget is not None else None,
+        budget=request.budget.total_seconds() if request.budget else None,
         milestones=milestones,
         probe=probe,
         data=source.data if source else None,

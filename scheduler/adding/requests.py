@@ -1,69 +1,188 @@
-"""What a user asks to queue, and the settings and space that it comes to."""
+"""What a user asks to queue. Each option is declared here, once: the commands and `Bench` are made from these."""
+
+# ruff: noqa: RUF009  # an `Option` is a descriptor, and no shared default
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import KW_ONLY, MISSING, dataclass, fields
+from datetime import timedelta
+from inspect import getattr_static
+from pathlib import Path
+from typing import Any, Self, SupportsIndex
 
-from sb.scheduler.naming import locations
-from sb.search_spaces.errors import InputError
-from sb.search_spaces.milestones import DEFAULT_MILESTONES
-from sb.search_spaces.settings import Training, Value
-from sb.search_spaces.spaces import PACING_KEYS, Space, corners, read_space
+from sb.scheduler.adding.option import Option, settings_of, several, switch, text, whole, with_commas, word
+from sb.search_spaces.durations import read_duration
+from sb.search_spaces.errors import InputError, unknown
+from sb.search_spaces.milestones import DEFAULT_MILESTONES, read_milestones
+from sb.search_spaces.recipes import read_recipe
+from sb.search_spaces.settings import Finetuning, Pretraining, Training, Value
+from sb.search_spaces.spaces import PACING_KEYS, Space
 from sb.store.edits import MAX_TRIALS
 
 MAX_SEEDS = 100
 
+Text = Option[str | None, str | None]
+Place = Option[str | Path | None, str | None]
+Places = Option[str | Path | Sequence[str | Path], tuple[str, ...]]
+Names = Option[str | Sequence[str] | None, tuple[str, ...]]
+Whole = Option[SupportsIndex, int]
+Settings = Option[Mapping[str, Value] | None, dict[str, Value]]
 
-@dataclass(frozen=True, kw_only=True)
+
+def _trials(default: int, help: str) -> Whole:
+    return Option(whole(1, MAX_TRIALS), "N", help, default=default)
+
+
+def _settings(stage: type[Training], flag: str = "--set", help: str = "Fix a setting. Repeatable.") -> Settings:
+    return Option(settings_of(stage), "KEY=VALUE", help, default=(), flag=flag, repeats=True)
+
+
+def _names(metavar: str, help: str, flag: str = "") -> Names:
+    return Option(with_commas, metavar, help, default=(), flag=flag, repeats=True)
+
+
+def _milestones(flag: str, given: object) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(read_milestones(",".join(with_commas(flag, given)) or "none")))
+
+
+def _duration(flag: str, given: object) -> timedelta:
+    spans = f"{given.total_seconds():f}s" if isinstance(given, timedelta) else str(given)
+    return timedelta(seconds=read_duration(flag, spans))
+
+
+@dataclass
 class Request:
     """The options that both kinds of job take."""
 
-    model: str
-    trials: int | None = None
-    prune: bool = True
-    seed: int = 0
-    assignments: Sequence[str] = ()
-    space: str | None = None
-    priority: int = 0
-    data: str | None = None
-    dry_run: bool = False
-    plugins: Sequence[str] = ()
-    seeds: int = 0  # finetuning: repeats of the winner
+    model: Places = Option(
+        several(text),
+        "MODEL",
+        "A preset, a pretraining job's name (or NAME@STEP), a folder or a Hub id. Repeatable.",
+        default=MISSING,
+        repeats=True,
+    )
+    _: KW_ONLY
+    prune: Option[bool, bool] = Option(switch, None, "Run every trial to its end.", default=True, flag="--no-prune")
+    seed: Whole = Option(whole(-(2**64), 2**64), "N", "The seed that all trials' seeds come from.", default=0)
+    space: Place = Option(text, "FILE", "A TOML search space, in place of the usual one.")
+    plugins: Places = Option(
+        several(text),
+        "FILE",
+        "Python that adds an attention, objective or preset.",
+        default=(),
+        flag="--plugin",
+        repeats=True,
+    )
+    priority: Whole = Option(whole(-(10**9), 10**9), "N", "Higher goes first.", default=0)
 
     def __post_init__(self) -> None:
-        if self.trials is not None and not 1 <= self.trials <= MAX_TRIALS:
-            raise InputError(f"--trials must be from 1 to {MAX_TRIALS:,}, not {self.trials}.")
-        if self.seeds and not 2 <= self.seeds <= MAX_SEEDS:
-            raise InputError(f"--seeds must be from 2 to {MAX_SEEDS}, not {self.seeds}.")
-        if abs(self.priority) > 10**9:
-            raise InputError("--priority must be between minus and plus a billion.")
+        if not self.model:
+            raise InputError("--model is required.")
+
+    @classmethod
+    def options(cls) -> list[Option[Any, Any]]:
+        return [getattr_static(cls, item.name) for item in fields(cls)]
+
+    @classmethod
+    def from_data(cls, data: Mapping[str, Any]) -> Self:
+        """Keys are the command's options, as in `text_column` or `no-prune`, or the keywords of `Bench`."""
+        flags = {option.flag[2:].replace("-", "_"): option for option in cls.options()}
+        known = {option.name: option for option in cls.options()} | flags
+        values: dict[str, Any] = {}
+        for key, given in data.items():
+            if (option := known.get(name := key.lower().replace("-", "_"))) is None:
+                raise unknown("option", key, flags)
+            if option.name in values:
+                raise InputError(f"{option.flag} is given twice, in two spellings.")
+            values[option.name] = not switch(key, given) if name == f"no_{option.name}" else given
+        return cls(values.pop("model", None), **values)
 
     def prunes(self, space: Space) -> bool:
         return self.prune and not PACING_KEYS & space.keys()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class PretrainRequest(Request):
-    name: str | None = None
-    recipe: str | None = None  # by default the paper's, or that of the job continued
-    corpus: str | None = None
-    eval_corpus: str | None = None
-    tokenizer: str | None = None
-    budget: str | None = None
-    milestones: str = DEFAULT_MILESTONES
-    probe: str | None = None
-    eval_at: str | None = None  # milestones to finetune from
-    eval_tasks: str | None = None
-    eval_assignments: Sequence[str] = ()
+    """Queue a pretraining: of a preset from random weights, or of any other model from where it stands."""
+
+    name: Text = Option(text, "NAME", "What to call the result. Default: the preset's name.")
+    corpus: Place = Option(text, "PATH|HUB_ID", "Default: OpenWebText, or that of the job continued.")
+    eval_corpus: Place = Option(
+        text, "PATH", "Held-out text. Default: part of the corpus, or that of the job continued."
+    )
+    steps: Option[SupportsIndex | None, Value] = Option(
+        Pretraining.rule("steps").read, "N", "Updates. Default: the paper's."
+    )
+    budget: Option[str | timedelta | None, timedelta | None] = Option(
+        _duration, "TIME", "Training time for each trial, such as 6h."
+    )
+    tokenizer: Place = Option(text, "PATH|HUB_ID", "Default: the preset's.")
+    recipe: Text = Option(
+        lambda flag, given: read_recipe(text(flag, given)),
+        "paper|fast",
+        "Default: the paper's, or that of the job continued.",
+    )
+    milestones: Names = Option(
+        _milestones,
+        "MILESTONES",
+        "Steps or shares at which to keep weights, or none.",
+        default=(DEFAULT_MILESTONES,),
+        repeats=True,
+    )
+    trials: Whole = _trials(1, "More than one searches the learning rate.")
+    probe: Text = Option(text, "TASK", "Ranks an RTD search. Default: sst2.")
+    eval_at: Names = Option(
+        _milestones, "MILESTONES", "Finetune from these, such as 10%,25%,50%, as they come.", default=(), repeats=True
+    )
+    eval_tasks: Names = _names("TASKS", "For --eval-at. Default: sst2,stsb.", "--eval-task")
+    eval_settings: Settings = _settings(Finetuning, "--eval-set", "As --set, for --eval-at.")
+    data: Place = Option(text, "DIR", "GLUE's task folders, or one task's. Default: the Hub.")
+    settings: Settings = _settings(Pretraining)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.budget and "steps" in self.fixed:
+            raise InputError("Give --steps or --budget, not both.")
+        if not self.eval_at and (self.eval_tasks or self.eval_settings):
+            raise InputError("--eval-task and --eval-set need --eval-at, as in --eval-at 10%,25%,50%.")
+        if self.name and len(self.model) > 1:
+            raise InputError(f"--name names one job, and --model asks for {len(self.model)}. Queue them one by one.")
+
+    @property
+    def fixed(self) -> dict[str, Value]:
+        """`--set`, with `--steps`."""
+        return Pretraining.read([*self.settings.items(), *([] if self.steps is None else [("steps", self.steps)])])
 
 
-def resolve(
-    stage: type[Training], request: Request, defaults: Mapping[str, Value], fixed: Mapping[str, Value], usual: Space
-) -> tuple[dict[str, Value], Space]:
-    """The first trial's settings, and the space. A `--space` file replaces the usual space; `--set` overrides both."""
-    space = read_space(locations.existing_path("--space", request.space), stage) if request.space else usual
-    space = {key: dimension for key, dimension in space.items() if key not in fixed}
-    values = {**stage.defaults(), **defaults, **fixed}
-    values |= {key: dimension.nearest(values[key]) for key, dimension in space.items()}
-    for corner in corners(space):
-        stage.of(values, corner)
-    return asdict(stage.of(values)), space
+@dataclass
+class FinetuneRequest(Request):
+    """Queue a hyperparameter search on each task."""
+
+    task: Names = _names(
+        "TASKS", "cola, sst2, mrpc, stsb, qqp, mnli, qnli, rte: one, several with commas, or all. Or your own."
+    )
+    _: KW_ONLY
+    data: Place = Option(
+        text, "PATH|HUB_ID", "GLUE's task folders, or one task's; or your task's table. Default: the Hub."
+    )
+    text_columns: Names = Option(
+        several(word), "C", "Your task's text. Twice for a pair.", default=(), flag="--text-column", repeats=True
+    )
+    label_column: Text = Option(word, "C", "Your task's classes or scores.")
+    columns: Names = _names("A,B,...", "The columns of a table that has no header, such as label,text.")
+    metric: Text = Option(text, "METRIC", "Your task's score: accuracy, f1, macro_f1, matthews; spearman, pearson.")
+    positive: Option[str | int | None, str | None] = Option(word, "CLASS", "The class whose F1 is measured.")
+    suite: Place = Option(text, "FILE", "A TOML file of tasks that share a row.")
+    trials: Whole = _trials(10, "Trials for each task.")
+    seeds: Whole = Option(
+        whole(2, MAX_SEEDS, 0), "N", "Then run each task's winning settings on N fresh seeds.", default=0
+    )
+    settings: Settings = _settings(Finetuning)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.suite and self.describes_task:
+            raise InputError("With --suite, each task's columns and metric go in the suite's file.")
+
+    @property
+    def describes_task(self) -> bool:
+        return bool(self.text_columns or self.label_column or self.columns or self.metric or self.positive)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from sb.scheduler.adding.requests import FinetuneRequest
 from sb.scheduler.naming import locations
 from sb.search_spaces.errors import InputError, unknown
 from sb.search_spaces.facts import Facts
@@ -33,40 +34,42 @@ def task_sources(tasks: Sequence[Task], data: str | None) -> list[TaskSource]:
     return list(map(_source, tasks, task_folders(tasks, locations.existing_path("--data", data)), strict=False))
 
 
-def requested_sources(
-    workspace: Workspace,
-    names: str | None,
-    data: str | None = None,
-    suite: str | None = None,
-    texts: str | Sequence[str] = (),
-    label: str | None = None,
-    metric: str | None = None,
-) -> tuple[list[TaskSource], Suite]:
+def glue_tasks(names: Sequence[str]) -> list[Task]:
+    return list(dict.fromkeys(task for name in names for task in find_tasks(name)))
+
+
+def requested_sources(workspace: Workspace, request: FinetuneRequest) -> tuple[list[TaskSource], Suite]:
     """What `--task` and the options around it ask for. A task of one's own with no suite is a suite by itself."""
-    is_own = bool(texts or label or metric)
-    if suite:
-        if is_own:
-            raise InputError("With --suite, each task's columns and metric go in the suite's file.")
-        return _suite_sources(workspace, locations.existing_path("--suite", suite), names, data)
-    if names is None:
+    if request.suite:
+        return _suite_sources(workspace, locations.existing_path("--suite", request.suite), request.task, request.data)
+    if not request.task:
         raise InputError("Name the tasks with --task, or a file of them with --suite.")
-    if is_own:
-        source = _own_source(workspace, OwnTask.of(names, texts, metric, label=label, data=data))
+    if request.describes_task:
+        wanted = OwnTask.of(
+            ",".join(request.task),
+            request.text_columns,
+            request.metric,
+            label=request.label_column,
+            data=request.data,
+            columns=request.columns,
+            positive=request.positive,
+        )
+        source = _own_source(workspace, wanted)
         return [source], Suite(source.task.name, {source.task.name: source.task.title})
     try:
-        tasks = find_tasks(names)
+        tasks = glue_tasks(request.task)
     except InputError as error:
         raise InputError(f"{error} A task of your own needs --data, --text-column and --label-column.") from None
-    return task_sources(tasks, data), GLUE
+    return task_sources(tasks, request.data), GLUE
 
 
 def _suite_sources(
-    workspace: Workspace, path: Path, names: str | None, data: str | None
+    workspace: Workspace, path: Path, names: Sequence[str], data: str | None
 ) -> tuple[list[TaskSource], Suite]:
     name, entries = read_suite(path)
     glue = {spelling for task in TASKS.values() for spelling in spellings(task)}
     known = {plain(entry.name): entry for entry in entries}
-    chosen = list(known) if names is None or plain(names) == "all" else list(map(plain, names.strip(", ").split(",")))
+    chosen = list(known) if not names or "all" in map(plain, names) else list(map(plain, names))
     for key in chosen:
         if key not in known:
             raise unknown(f"task of the {name} suite", key, (entry.name for entry in entries))

@@ -10,7 +10,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from sb.scheduler.adding.requests import Request
+from sb.scheduler.adding.requests import FinetuneRequest
 from sb.scheduler.adding.submit import add_finetune
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.tasks import TASKS
@@ -27,7 +27,10 @@ picks = st.integers(0, 7)
 @cache
 def specs():
     with tempfile.TemporaryDirectory() as folder:
-        return [job.spec for job in add_finetune(Store(Workspace(Path(folder))), Request(model="bert"), [TASKS["rte"]])]
+        return [
+            job.spec
+            for job in add_finetune(Store(Workspace(Path(folder))), FinetuneRequest(model="bert"), [TASKS["rte"]])
+        ]
 
 
 @dataclass(eq=False)

@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from sb.scheduler.adding.requests import PretrainRequest, Request
+from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest
 from sb.scheduler.adding.submit import add_finetune, add_pretrain
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
@@ -23,7 +23,7 @@ def job(store):
 
 
 def test_specs_round_trip_and_never_change(store, job):
-    finetune = add_finetune(store, Request(model="electra"), [TASKS["cola"]])[0]
+    finetune = add_finetune(store, FinetuneRequest(model="electra"), [TASKS["cola"]])[0]
     assert (job.spec.probe, finetune.spec.task) == (TASKS["sst2"], TASKS["cola"])
     for spec in (job.spec, finetune.spec):
         assert spec_from_json(spec.kind, spec.to_json()) == spec
@@ -69,7 +69,7 @@ def test_facts_are_written_once(store, job):
 def test_a_job_waits_for_what_it_needs_and_lends_it_its_priority(store, job):
     other = add_pretrain(store, PretrainRequest(model="bert"))
     assert next_jobs(store)[0].id == job.id
-    add_finetune(store, Request(model="bert", priority=5), [TASKS["rte"]])
+    add_finetune(store, FinetuneRequest(model="bert", priority=5), [TASKS["rte"]])
     assert next_jobs(store)[0].id == other.id
     assert summarise(store)[2].reason == "waits for job 2 (pretraining bert)"
     store.move_job(other.id, "cancelled")

@@ -1,6 +1,6 @@
 import pytest
 
-from sb.scheduler.adding.requests import PretrainRequest, Request
+from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest
 from sb.scheduler.adding.submit import add_finetune, add_pretrain
 from sb.search_spaces.tasks import TASKS
 from support import TINY, stock_model
@@ -11,7 +11,7 @@ def pretraining(store, language):
     def spec(preset, *assignments, **options):
         text = {"corpus": str(language / "corpus.txt"), "tokenizer": str(language / "tokenizer")}
         fixed = dict(item.split("=") for item in (*TINY, *assignments))
-        request = PretrainRequest(model=preset, assignments=list(map("=".join, fixed.items())), **text, **options)
+        request = PretrainRequest(model=preset, settings=list(map("=".join, fixed.items())), **text, **options)
         return add_pretrain(store, request).spec
 
     return spec
@@ -22,8 +22,8 @@ def finetuning(store, language, tokenizer, tmp_path):
     def spec(name, task, *assignments):
         stock_model(name).save_pretrained(tmp_path / name)
         tokenizer.stock.save_pretrained(tmp_path / name)
-        request = Request(
-            model=str(tmp_path / name), data=str(language / "glue"), assignments=["seq_len=32", *assignments]
+        request = FinetuneRequest(
+            model=str(tmp_path / name), data=str(language / "glue"), settings=["seq_len=32", *assignments]
         )
         return add_finetune(store, request, [TASKS[task]])[0].spec
 

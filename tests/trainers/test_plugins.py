@@ -7,7 +7,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from sb.scheduler.adding.requests import PretrainRequest, Request
+from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest
 from sb.scheduler.adding.submit import add_finetune, add_pretrain
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.presets import PRESETS, SEARCHES
@@ -124,8 +124,8 @@ def test_a_presets_name_has_one_meaning(pretraining, write):
 def test_a_finetuning_takes_its_pretrainings_copy_and_search(pretraining, write, store, language, tmp_path):
     files = write(PLAIN + COUNTING + 'preset("mine", base="ELECTRA", objective="counting", attention="plain")')
     parent = pretraining("Mine", "steps=2", plugins=files)
-    options = {"data": str(language / "glue"), "assignments": ["seq_len=32", "epochs=1"]}
-    [job] = add_finetune(store, Request(model="mine", plugins=files, **options), [TASKS["rte"]])
+    options = {"data": str(language / "glue"), "settings": ["seq_len=32", "epochs=1"]}
+    [job] = add_finetune(store, FinetuneRequest(model="mine", plugins=files, **options), [TASKS["rte"]])
     assert (parent.name, job.spec.plugins, job.spec.space["lr"]) == (
         "mine",
         parent.plugins,
@@ -136,8 +136,8 @@ def test_a_finetuning_takes_its_pretrainings_copy_and_search(pretraining, write,
     assert pretraining("mine", "steps=2", plugins=files).name == "mine"
     assert pretraining("mine", "steps=2", plugins=write(Path(files[0]).read_text() + "\n1")).name == "mine-2"
     with pytest.raises(InputError, match=r"not pretrained with idea\.py as it is now"):
-        add_finetune(store, Request(model="job:1", plugins=files, **options), [TASKS["rte"]])
-    assert add_finetune(store, Request(model="electra", **options), [TASKS["rte"]])[0].spec.plugins == ()
+        add_finetune(store, FinetuneRequest(model="job:1", plugins=files, **options), [TASKS["rte"]])
+    assert add_finetune(store, FinetuneRequest(model="electra", **options), [TASKS["rte"]])[0].spec.plugins == ()
 
 
 @pytest.mark.parametrize(
@@ -158,5 +158,5 @@ def test_a_finetuning_takes_its_pretrainings_copy_and_search(pretraining, write,
 )
 def test_a_bad_plugin_is_refused_with_its_cause(body, assignments, message, write, store):
     with pytest.raises(InputError, match=message):
-        add_pretrain(store, PretrainRequest(model="bert", plugins=write(body), assignments=assignments))
+        add_pretrain(store, PretrainRequest(model="bert", plugins=write(body), settings=assignments))
     assert not store.jobs()

@@ -236,7 +236,7 @@ def test_a_mask_rate_that_is_set_ends_the_fast_recipes_schedule(pretraining):
 def test_further_pretraining_keeps_the_recipe_and_the_shape(pretraining, store):
     pretraining("bert", "steps=4", name="first", recipe="fast")
     kept, undone = (
-        add_pretrain(store, PretrainRequest(model="first", recipe=recipe, assignments=["steps=2"])).spec.trial({})
+        add_pretrain(store, PretrainRequest(model="first", recipe=recipe, settings=["steps=2"])).spec.trial({})
         for recipe in (None, "paper")
     )
     assert (kept.optimizer, kept.rotary, kept.mask_rate) == ("muon", True, 0.4)

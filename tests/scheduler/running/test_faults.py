@@ -10,7 +10,7 @@ import pytest
 import torch
 from safetensors.torch import load_file, save
 
-from sb.scheduler.adding.requests import PretrainRequest, Request
+from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest
 from sb.scheduler.adding.submit import add_finetune, add_pretrain
 from sb.scheduler.running.options import RunOptions
 from sb.scheduler.running.ray.start import guard_environment
@@ -45,7 +45,7 @@ def inputs(tmp_path, language, tokenizer):
 
 def finetune(store, inputs, trials=1, **more):
     settings = ("seq_len=32", "batch_size=8", "epochs=1")
-    request = Request(model=f"{inputs}/model", data=f"{inputs}/STS-B", trials=trials, assignments=settings, **more)
+    request = FinetuneRequest(model=f"{inputs}/model", data=f"{inputs}/STS-B", trials=trials, settings=settings, **more)
     return add_finetune(store, request, [TASKS["stsb"]])[0]
 
 
@@ -96,9 +96,9 @@ def test_an_urgent_job_a_move_and_a_cancel_each_stop_a_job_that_then_repeats_no_
 
 def test_a_finetuning_of_a_milestone_goes_before_the_rest_of_its_pretraining(store, language):
     text = {"corpus": str(language / "corpus.txt"), "tokenizer": str(language / "tokenizer")}
-    add_pretrain(store, PretrainRequest(model="bert", assignments=(*TINY, "steps=8"), **text))
+    add_pretrain(store, PretrainRequest(model="bert", settings=(*TINY, "steps=8"), **text))
     settings = ("seq_len=32", "batch_size=48", "epochs=1")
-    request = Request(model="bert@50%", data=str(language / "glue"), trials=1, assignments=settings)
+    request = FinetuneRequest(model="bert@50%", data=str(language / "glue"), trials=1, settings=settings)
     add_finetune(store, request, [TASKS["rte"]])
     assert [job for job, _, _ in work(store)] == [1] * 4 + [2] * 2 + [1] * 4
 

@@ -307,7 +307,7 @@ def test_a_detached_run_of_two_jobs_at_once_is_frozen_paused_and_hung_to_no_effe
         sb(tmp_path, "pause")
         store = queue(tmp_path, language)
         text = {"corpus": str(language / "corpus.txt"), "tokenizer": str(language / "tokenizer")}
-        add_pretrain(store, PretrainRequest(model="bert", assignments=(*TINY, "steps=1000000"), **text))
+        add_pretrain(store, PretrainRequest(model="bert", settings=(*TINY, "steps=1000000"), **text))
         assert (run.children(), len(store.jobs("queued"))) == ([], 3)
         sb(tmp_path, "resume")
         wait_for_reports(store, 2)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sb.scheduler.adding.duplicates import Duplicate
-from sb.scheduler.adding.requests import PretrainRequest, Request
+from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest
 from sb.scheduler.adding.submit import add_finetune, add_pretrain
 from sb.scheduler.results.lookup import rows_of
 from sb.search_spaces.facts import Facts
@@ -23,12 +23,12 @@ def complete(store, job, outcomes, **facts):
 
 
 def pretrained(store, *assignments, **options):
-    job = add_pretrain(store, PretrainRequest(model="electra_deberta", assignments=assignments, **options))
+    job = add_pretrain(store, PretrainRequest(model="electra_deberta", settings=assignments, **options))
     complete(store, job, [("done", 2.0)])
 
 
 def finetuned(store, task, scores, *assignments, model="electra_deberta", **facts):
-    (job,) = add_finetune(store, Request(model=model, assignments=assignments), [TASKS[task]])
+    (job,) = add_finetune(store, FinetuneRequest(model=model, settings=assignments), [TASKS[task]])
     if isinstance(job, Duplicate):  # as when its files have changed
         job = store.add_job(job.spec, 10, 0)
     outcomes = [score if isinstance(score, tuple) else ("done", score) for score in scores]
@@ -98,7 +98,7 @@ def test_settings_outside_the_papers_search_are_named(assignments, note, store):
 
 def test_a_budgets_milestone_is_one_row_under_either_name(store):
     job = add_pretrain(store, PretrainRequest(model="bert", budget="1h"))
-    (early,) = add_finetune(store, Request(model="bert@25%"), [TASKS["rte"]])
+    (early,) = add_finetune(store, FinetuneRequest(model="bert@25%"), [TASKS["rte"]])
     complete(store, job, [("done", 2.0)], steps=1000)
     complete(store, early, [("done", 60)], data="rte", rows=[9, 9], weights="same")
     finetuned(store, "cola", [50], model="bert@250", weights="same")
@@ -118,7 +118,7 @@ def test_pretraining_departures(store, language):
 
 def test_a_median_owns_up_to_failed_seeds_and_a_best_to_a_constant_winner(store):
     pretrained(store)
-    search, repeats = add_finetune(store, Request(model="electra_deberta", seeds=4), [TASKS["rte"]])
+    search, repeats = add_finetune(store, FinetuneRequest(model="electra_deberta", seeds=4), [TASKS["rte"]])
     facts = {"data": "rte", "rows": TASKS["rte"].rows, "weights": "same"}
     store.end_trial(store.add_trial(search.id, 9, {}, 0), "done", 61, {"constant_predictions": 1})
     complete(store, search, [("done", 60)] * 4, **facts)
@@ -134,7 +134,7 @@ def test_rows_of_a_suite_say_when_their_data_differ(store):
     pretrained(store)
     suite, notes = Suite("mine", {"rte": "RTE"}), []
     for model, data in (("job:1", "old"), ("job:1@25%", "old"), ("job:1@50%", "new")):
-        (job,) = add_finetune(store, Request(model=model), [TASKS["rte"]], suite)
+        (job,) = add_finetune(store, FinetuneRequest(model=model), [TASKS["rte"]], suite)
         complete(store, job, [("done", 60)], data=data, rows=[90, 10], weights=model)
         notes.append([row.departures[1:] for row in local_rows(store)])
     assert notes[1] == [[], []]
@@ -146,9 +146,9 @@ def test_repeats_of_a_search_that_another_has_beaten_say_so(rival, notes, store)
     pretrained(store)
     facts = {"data": "rte", "rows": TASKS["rte"].rows, "weights": "electra_deberta"}
     finetuned(store, "rte", [rival] * 5)
-    for job in add_finetune(store, Request(model="job:1", seed=1, seeds=5), [TASKS["rte"]]):
+    for job in add_finetune(store, FinetuneRequest(model="job:1", seed=1, seeds=5), [TASKS["rte"]]):
         complete(store, job, [("done", 60)] * 5, **facts)
-    (running,) = add_finetune(store, Request(model="job:1@50%"), [TASKS["rte"]])
+    (running,) = add_finetune(store, FinetuneRequest(model="job:1@50%"), [TASKS["rte"]])
     store.record_facts(running.id, Facts(**facts))
     store.end_trial(store.add_trial(running.id, 0, {}, 0), "done", 50)
     for job in store.jobs():

@@ -1,0 +1,1 @@
+"""Streaming readers that tables and corpora share. None needs torch."""

@@ -16,6 +16,7 @@ class Wanted(NamedTuple):
     columns: Columns
     names: Sequence[str] = ()  # of all the columns, should the file have no header
     keep_empty: bool = False  # a row of empty cells is a row
+    advice: str = " If the file has no header, name its columns with --columns, as in --columns label,text."
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,7 @@ def wanted_rows(records: Iterable[Row], header: Header, wanted: Wanted, where: o
     names, width = header.names, len(header.names)
     named = max((place + 1 for place, name in enumerate(names) if name.strip()), default=1)
     if header.number:
-        advice = " If the file has no header, name its columns with --columns, as in --columns label,text."
-        places = locate(names, wanted.columns, f"{where}, {unit} {header.number}", advice)
+        places = locate(names, wanted.columns, f"{where}, {unit} {header.number}", wanted.advice)
     else:
         places = locate(names, wanted.columns, where)
 

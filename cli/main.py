@@ -12,6 +12,7 @@ from sb.cli.options import Home
 from sb.cli.output import say
 from sb.cli.progress import history, status
 from sb.cli.queue import add, edit
+from sb.cli.repeats import refuse_repeats
 from sb.cli.results.commands import COMMANDS as RESULTS
 from sb.search_spaces.errors import InputError
 from sb.store.database import StoreError
@@ -48,6 +49,9 @@ for command in _EDITS:
 def root(home: Home = None) -> None:
     if home:
         os.environ["SB_HOME"] = str(home)
+
+
+refuse_repeats(app)
 
 
 def main() -> None:

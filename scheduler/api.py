@@ -7,6 +7,7 @@ from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Concatenate
 
+from sb.scheduler.adding.option import several, text
 from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest, Request
 from sb.scheduler.adding.submit import submit
 from sb.scheduler.results import lookup
@@ -78,11 +79,11 @@ class Bench:
     def trials(self, job: Job | int) -> list[Trial]:
         return self._store.trials(self._store.job(job.id if isinstance(job, Job) else job).id)
 
-    def best(self, model: str | Path | None = None, stat: Stat = "best") -> list[Row]:
+    def best(self, model: str | Path | Sequence[str | Path] | None = None, stat: Stat = "best") -> list[Row]:
         """Your leaderboard rows. `Row.to_data` gives what `sb best --format json` prints."""
         if stat not in ("best", "median"):
-            raise unknown("statistic", stat, ("best", "median"))
-        return lookup.rows_of(self._store, None if model is None else str(model), stat)
+            raise unknown("statistic", str(stat), ("best", "median"))
+        return lookup.rows_of(self._store, None if model is None else several(text)("--model", model), stat)
 
     def compare(self, a: str | Path, b: str | Path) -> list[Comparison]:
         """One for each suite that both have scores in."""

@@ -11,6 +11,8 @@ from sb.search_spaces.settings import Finetuning, Pretraining, Value
 from sb.search_spaces.spaces import Space, space_from_data
 from sb.search_spaces.tasks import Suite, Task
 
+RELEASE = "0.2.0"
+
 
 @dataclass(frozen=True)
 class Weights:
@@ -30,6 +32,15 @@ class Plugin:
     source: str
 
 
+@dataclass(frozen=True)
+class Reading:
+    """How a task's texts suit a model, as found from a sample when the job was queued."""
+
+    cut: float  # the share of the rows that are longer than `seq_len`
+    unknown: float  # the share of the tokens
+    is_length_fitted: bool = False  # `seq_len` was chosen for these texts, and not by the user
+
+
 @dataclass(frozen=True, kw_only=True)
 class _Search:
     settings: dict[str, Value]  # those of the first trial; later ones differ in the keys of `space`
@@ -39,6 +50,7 @@ class _Search:
     plugins: tuple[Plugin, ...] = ()  # its own, after those of the job whose weights it starts from
     # A trial is drawn from the outcomes of those that are this many or more before it, so that so many can run at once.
     lag: int = field(default=4, compare=False)
+    release: str = field(default=RELEASE, compare=False)  # of the sb that queued it
 
     @property
     def first_params(self) -> dict[str, Value]:
@@ -110,6 +122,7 @@ class FinetuneSpec(_Search):
     data: str | None  # None for the Hub
     mnli_job: int | None = None  # with `from_mnli`, the job whose winner this one starts from
     repeats: int | None = None  # the search whose winning settings this job runs again, on fresh seeds
+    reading: Reading | None = field(default=None, compare=False)  # None if the texts were not at hand
 
     @property
     def weights(self) -> Weights:
@@ -135,7 +148,7 @@ Spec = PretrainSpec | FinetuneSpec
 
 
 def spec_from_json(kind: str, text: str) -> Spec:
-    data = {"lag": 1} | json.loads(text)  # a spec with none drew each trial from all before it
+    data = {"lag": 1, "release": "0.1.0"} | json.loads(text)  # its trials were each drawn from all before them
     data["space"] = space_from_data(data["space"])
     data["plugins"] = tuple(Plugin(**plugin) for plugin in data["plugins"])
     for key in ("start", "model"):
@@ -144,6 +157,8 @@ def spec_from_json(kind: str, text: str) -> Spec:
     for key in ("probe", "task"):
         if data.get(key):
             data[key] = Task.from_data(data[key])
+    if data.get("reading"):
+        data["reading"] = Reading(**data["reading"])
     # A setting that is newer than the job takes its default, which must be what the job did without it.
     data["settings"] = (Pretraining if kind == PretrainSpec.kind else Finetuning).defaults() | data["settings"]
     if kind == PretrainSpec.kind:

@@ -34,7 +34,7 @@ StatOption = Annotated[
 
 
 def best(
-    model: Annotated[str | None, Option(help="Only this model's rows, beside the paper's.")] = None,
+    model: Annotated[list[str] | None, Option(help="Only this model's rows, beside the paper's. Repeatable.")] = None,
     stat: StatOption = Statistic.best,
     details: Annotated[bool, Option("--details", help="Add parameters, device-hours and winning settings.")] = False,
     format: Annotated[Form, Option(case_sensitive=False, help="How to print the result.")] = Form.table,

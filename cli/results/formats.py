@@ -7,7 +7,9 @@ import re
 from sb.cli.results.sheets import Sheet, name_of
 from sb.scheduler.results import escaping
 from sb.search_spaces.protocol import show_all
+from sb.search_spaces.tasks import GLUE
 from sb.store.results.leaderboard import Row
+from sb.store.results.tables import tables
 
 
 def _marked(sheet: Sheet, lines: list[list[str]], form: str) -> list[list[str]]:
@@ -58,14 +60,18 @@ def spreadsheet(rows: list[Row], details: bool) -> str:
     first = ["model", "source", "suite", "stat"]
     # A user's task may be called `model`.
     columns = {
-        task: f"{task}.score" if task in (*first, "avg", "departures", "parameters", "pretraining_hours") else task
+        task: f"{task}.score"
+        if task in (*first, "avg", "departures", "table", "parameters", "pretraining_hours")
+        else task
         for task in tasks
     }
     records = []
+    numbers = {id(row): number for number, table in enumerate(tables(rows), 1) for row in table.rows}
     for row in rows:
         record: dict[str, object] = dict(zip(first, (name_of(row), row.source, row.suite.name, row.stat), strict=True))
         record |= {column: row.scores.get(task) for task, column in columns.items()}
-        record |= {"avg": row.avg, "departures": "; ".join(row.departures)}
+        record |= {"avg": row.avg, "departures": "; ".join(row.departures), "table": numbers[id(row)]}
+        record |= {f"{task}.metric": metric for task, metric in row.metrics.items() if row.suite != GLUE}
         record |= {f"{task}.sd": spread["sd"] for task, spread in row.spread.items()}
         if details:
             record |= {"parameters": row.parameters, "pretraining_hours": row.pretraining_hours}

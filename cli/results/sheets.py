@@ -1,5 +1,6 @@
 """Leaderboard rows laid out as tables of plain text, before any format's markup."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
 
 from sb.cli.output import number
@@ -7,6 +8,7 @@ from sb.search_spaces.paths import public_name
 from sb.search_spaces.protocol import show
 from sb.search_spaces.tasks import GLUE
 from sb.store.results.leaderboard import Row
+from sb.store.results.tables import tables
 
 
 @dataclass(frozen=True)
@@ -17,10 +19,6 @@ class Sheet:
     lines: list[list[str]] = field(default_factory=list)
     marks: list[str] = field(default_factory=list)  # each line's footnote, set after its last name
     notes: list[str] = field(default_factory=list)  # numbered from 1
-
-
-def by_suite(rows: list[Row]) -> list[list[Row]]:
-    return [[row for row in rows if row.suite.key == key] for key in dict.fromkeys(row.suite.key for row in rows)]
 
 
 def name_of(row: Row) -> str:
@@ -45,33 +43,33 @@ def hours(value: float | None) -> str:
 
 def ranked(rows: list[Row]) -> list[tuple[int | None, Row]]:
     """By average. Only a row with every score has a rank, and rows that print the same average share one."""
-    averages = [round(row.avg, 2) for row in rows if row.avg is not None and row.scores]
+    averages = sorted(round(row.avg, 2) for row in rows if row.avg is not None)
     found = [
-        (1 + sum(other > round(row.avg, 2) for other in averages) if row.avg is not None and row.scores else None, row)
+        (None if row.avg is None else 1 + len(averages) - bisect_right(averages, round(row.avg, 2)), row)
         for row in rows
     ]
     return sorted(found, key=lambda item: item[0] or len(rows) + 1)
 
 
 def sheets(rows: list[Row], details: bool) -> list[Sheet]:
-    """For each suite its leaderboard, and with `details` the tables of an appendix."""
+    """Each leaderboard, and with `details` the tables of an appendix."""
     found = []
-    for members in by_suite(rows):
-        suite, is_median = members[0].suite, any(row.spread for row in members)
+    for table in tables(rows):
+        members, suite, is_median = table.rows, table.suite, any(row.spread for row in table.rows)
         sheet = Sheet(
-            f"{'Median dev' if is_median else 'Dev'} scores on {suite.title}",
+            f"{'Median dev' if is_median else 'Dev'} scores on {table.title}",
             ["Rank", "Model", *suite.titles.values(), "AVG"],
             2,
         )
+        marks: dict[str, int] = {}
         for rank, row in ranked(members):
-            if (note := _footnote(row)) not in sheet.notes:
-                sheet.notes.append(note)
-            sheet.marks.append(str(sheet.notes.index(note) + 1))
+            sheet.marks.append(str(marks.setdefault(_footnote(row), len(marks) + 1)))
             cells = [
                 number(row.scores.get(task)) + (f" ± {row.spread[task]['sd']:.2f}" if task in row.spread else "")
                 for task in suite.titles
             ]
             sheet.lines.append([str(rank or "-"), name_of(row), *cells, number(row.avg)])
+        sheet.notes.extend(marks)
         local = [(name_of(row), row) for _, row in ranked(members) if row.source == "local"]
         found += [sheet, *(appendix(local) if details else [])]
     return found

@@ -6,16 +6,20 @@ from functools import cache
 from rich.cells import cell_len
 
 from sb.cli.output import number, show, show_table
-from sb.cli.results.sheets import appendix, by_suite, name_of, notes_of
+from sb.cli.results.sheets import appendix, name_of, notes_of
 from sb.store.results.leaderboard import Row
+from sb.store.results.tables import tables
 
 _WIDTH = 80
 
 
 def show_leaderboard(rows: list[Row], details: bool = False) -> None:
-    for index, members in enumerate(by_suite(rows)):
+    for index, table in enumerate(tables(rows)):
+        members = table.rows
         if index:
             show()
+        if table.title != table.suite.title:
+            show_wrapped(f"{table.title}:")
         suite, local = members[0].suite, [row for row in members if row.source == "local"]
         titles = [*suite.titles.values(), "AVG"]
         cells = [

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 
+from sb.search_spaces.errata import errata
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.specs import FinetuneSpec, PretrainSpec, Spec
@@ -24,7 +25,7 @@ def find_duplicate(store: Store, spec: Spec, trials: int, facts: Facts) -> Dupli
     """Call it in the transaction that would add the job. `facts` are the fingerprints that its files have now.
 
     One with fewer trials is extended, since a new job would only repeat them. A pretraining with no name matches one
-    of any name. A failed or cancelled job matches nothing.
+    of any name. A job that failed, was cancelled or has errata matches nothing.
     """
     wanted, task = _settled(store, spec), spec.task.name if isinstance(spec, FinetuneSpec) else None
     candidates = [job for job in store.jobs(*OPEN, "done") if (job.task, job.needs) == (task, spec.needs)]
@@ -32,6 +33,8 @@ def find_duplicate(store: Store, spec: Spec, trials: int, facts: Facts) -> Dupli
         found = _settled(store, job.spec)
         if isinstance(found, PretrainSpec) and not spec.name:
             found = replace(found, name="")
+        if isinstance(found, FinetuneSpec) and errata(found):
+            continue
         if found == wanted and not job.facts.contradicted_by(facts):
             more = max(0, trials - job.trials)
             with suppress(InputError):  # its winner may be in use

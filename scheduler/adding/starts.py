@@ -25,6 +25,7 @@ def pretraining_start(
         return preset, None, PRESETS[preset].settings
     start = references.own_weights(store, model)
     if start and start.job and isinstance(parent := (job := store.job(start.job)).spec, PretrainSpec):
+        references.check_alive(store, start)
         winner = store.winner(job)
         preset, defaults = parent.preset, {**parent.settings, **(winner.params if winner else {}), "warmup_steps": None}
     else:

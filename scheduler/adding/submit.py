@@ -20,7 +20,7 @@ from sb.search_spaces.settings import Finetuning
 from sb.search_spaces.specs import FinetuneSpec, Plugin, PretrainSpec, Weights
 from sb.search_spaces.tasks import GLUE, Suite, Task
 from sb.store.database import Store
-from sb.store.lineage import is_spent, settled
+from sb.store.lineage import settled
 from sb.store.records import Job
 from sb.store.states import OPEN
 
@@ -122,8 +122,7 @@ def _add_model(
         added.append(add_pretrain(store, first))
     weights = outside[0] if outside else references.own_weights(store, model)
     assert weights
-    if weights.job and not weights.milestone and is_spent(store, store.job(weights.job)):
-        raise InputError(f"{weights.name} has no weights: no trial of job {weights.job} finished.")
+    references.check_alive(store, weights)
     plugins = inherited_plugins(store, weights)
     for plugin in given:
         if plugin not in plugins:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sb.scheduler.adding.requests import FinetuneRequest
+from sb.scheduler.adding.texts import sample_rows
 from sb.scheduler.naming import locations
 from sb.search_spaces.errors import InputError, unknown
 from sb.search_spaces.facts import Facts
@@ -22,6 +23,7 @@ class TaskSource:
     task: Task
     data: str | None  # None for GLUE on the Hub
     facts: Facts = field(default_factory=Facts)  # of the examples as they are now
+    sample: Sequence[tuple[str, ...]] = ()  # the texts of some rows from all over it
 
     @property
     def is_split_here(self) -> bool:
@@ -101,4 +103,7 @@ def _own_source(workspace: Workspace, wanted: OwnTask) -> TaskSource:
 
 
 def _source(task: Task, path: Path) -> TaskSource:
-    return TaskSource(task, str(path), data_facts(read_task(task, path)))
+    splits = read_task(task, path)
+    return TaskSource(
+        task, str(path), data_facts(splits), sample_rows(task, [*splits["train"].texts, *splits["dev"].texts])
+    )

@@ -9,10 +9,11 @@ from sb.search_spaces.milestones import read_milestone
 from sb.search_spaces.presets import PRESETS, preset_name
 from sb.search_spaces.specs import PretrainSpec, Weights
 from sb.store.database import Store
-from sb.store.lineage import is_spent, settled
+from sb.store.lineage import is_spent, job_weights, settled
 from sb.store.records import Job
 
 BY_NUMBER = re.compile(r"job:(\d+)")
+_STOPPED = {"cancelled": "was cancelled", "failed": "has failed"}
 
 
 def pretrainings(store: Store) -> list[tuple[Job, PretrainSpec]]:
@@ -30,9 +31,10 @@ def check_name(store: Store, name: str, preset: str | None) -> None:
         raise InputError(f"A name has 1 to 100 printable characters, no '@' and no 'job:' in front, unlike {name!r}.")
     if (preset_name(name) or plugin_preset(store, name)) not in (None, preset):
         raise InputError(f"{name!r} is the name of another preset. Choose another --name.")
-    for job, _ in pretrainings(store):
-        if job.model == name:
-            raise InputError(f"Job {job.id} is already named {name!r}. Choose another --name.")
+    for job in store.jobs():
+        if job.model == name:  # a finetuning's too: the name would hide the Hub's model
+            verb = "already uses a model named" if job.task else "is already named"
+            raise InputError(f"Job {job.id} {verb} {name!r}. Choose another --name.")
 
 
 def check_preset(store: Store, name: str) -> None:
@@ -52,6 +54,54 @@ def plugin_preset(store: Store, text: str) -> str | None:
     return name if any(spec.own_preset == name for _, spec in pretrainings(store)) else None
 
 
+def _of_preset(store: Store, preset: str, jobs: list[tuple[Job, PretrainSpec]]) -> list[tuple[Job, PretrainSpec]]:
+    """The job that a preset's name means, if any. It stays that job when it is cancelled or fails, and passes only to
+    one that is queued after that with no name of its own.
+    """
+    found: list[tuple[Job, PretrainSpec]] = []
+    for job, spec in jobs:
+        if spec.origin == preset and not spec.start:
+            if re.fullmatch(rf"{re.escape(preset)}-\d+", job.model):
+                found = [item for item in found if not _had_stopped(store, item[0], job)]
+            if not (found and job.state in _STOPPED):
+                found.append((job, spec))
+    if len(found) > 1:
+        (first, _), *others = found
+        choices = (f"job:{job.id}" if preset in (job.model, preset_name(job.model)) else job.model for job, _ in found)
+        if first.state in _STOPPED:
+            raise InputError(
+                f"{preset} means job {first.id}, which {_STOPPED[first.state]}. `sb queue retry {first.id}` goes on "
+                f"with it. Or name another pretraining of {preset}: {', '.join(job.model for job, _ in others)}."
+            )
+        raise InputError(
+            f"There are {len(found)} pretraining jobs of {preset}. Name one of them: {', '.join(choices)}."
+        )
+    return found
+
+
+def _had_stopped(store: Store, job: Job, later: Job) -> bool:
+    """Whether `job` was cancelled or had failed when `later` was queued, and still is so."""
+    if job.state not in _STOPPED:
+        return False
+    return (
+        max(event.id for event in store.events(job=job.id) if event.kind == job.state)
+        < store.events(job=later.id)[0].id
+    )
+
+
+def check_alive(store: Store, weights: Weights) -> None:
+    """Refuses to build on weights that will never be written."""
+    if weights.job is None or job_weights(store, job := store.job(weights.job), weights.milestone):
+        return
+    if is_spent(store, job):
+        raise InputError(f"{weights.name} has no weights: no trial of job {job.id} finished.")
+    if job.state == "cancelled":
+        raise InputError(
+            f"{weights.name} (job {job.id}) was cancelled before its weights were written. "
+            f"`sb queue retry {job.id}` goes on with it. Or queue another pretraining first."
+        )
+
+
 def own_weights(store: Store, text: str) -> Weights | None:
     """The pretraining job that `text` names: a preset, a name or `job:ID`, perhaps with `@STEP`."""
     name, at, milestone = text.partition("@")
@@ -61,17 +111,7 @@ def own_weights(store: Store, text: str) -> Weights | None:
         if not found:
             raise InputError(f"Job {number[1]} is not a pretraining job. `sb queue list` shows the jobs.")
     elif preset := preset_name(name) or plugin_preset(store, name):
-        found = [
-            (job, spec)
-            for job, spec in jobs
-            if spec.origin == preset and not (spec.start or job.state == "cancelled" or is_spent(store, job))
-        ]
-        found = [(job, spec) for job, spec in found if job.state != "failed"] or found
-        if len(found) > 1:
-            names = ", ".join(
-                f"job:{job.id}" if preset in (job.model, preset_name(job.model)) else job.model for job, _ in found
-            )
-            raise InputError(f"There are {len(found)} pretraining jobs of {preset}. Name one of them: {names}.")
+        found = _of_preset(store, preset, jobs)
     else:
         found = [(job, spec) for job, spec in jobs if job.model == name]
     if not found:

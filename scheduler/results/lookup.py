@@ -1,5 +1,7 @@
 """Finds a model's jobs, leaderboard rows and winning searches."""
 
+from collections.abc import Sequence
+
 from sb.scheduler.naming.locations import local_path
 from sb.scheduler.naming.references import own_weights
 from sb.search_spaces.errors import InputError, unknown
@@ -21,10 +23,10 @@ def _model_name(store: Store, model: str) -> str:
     return name
 
 
-def rows_of(store: Store, model: str | None, stat: Stat = "best") -> list[Row]:
-    """The model's leaderboard rows, or all."""
-    name = None if model is None else _model_name(store, model)
-    return [row for row in local_rows(store, stat) if name in (None, row.model)]
+def rows_of(store: Store, model: str | Sequence[str] | None, stat: Stat = "best") -> list[Row]:
+    """The leaderboard rows of one model or several, or all."""
+    names = {_model_name(store, name) for name in ([model] if isinstance(model, str) else model or ())}
+    return [row for row in local_rows(store, stat) if not names or row.model in names]
 
 
 def jobs_of(store: Store, model: str | None) -> list[Job]:

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean, median, stdev
 from typing import Any, Literal, NamedTuple
 
+from sb.search_spaces.errata import errata
 from sb.search_spaces.paper import FEWEST_TRIALS, MOST_TRIALS, PAPER_ROWS
 from sb.search_spaces.protocol import TRICKS, finetuning_departures
-from sb.search_spaces.settings import Value
+from sb.search_spaces.reading import reading_notes
+from sb.search_spaces.settings import Finetuning, Value
 from sb.search_spaces.specs import FinetuneSpec, Weights
 from sb.search_spaces.tasks import GLUE, Suite
 from sb.store.database import Store
@@ -46,6 +48,8 @@ class Row:
     finetuning_hours: dict[str, float] = field(default_factory=dict)
     jobs: dict[str, int] = field(default_factory=dict)  # the search behind each score
     repeats: dict[str, int] = field(default_factory=dict)  # and its seed repeats
+    data: dict[str, str] = field(default_factory=dict)  # the fingerprint of the examples
+    has_other_data: bool = False  # for a task of GLUE's, not the official number of rows
     weights: Weights | None = None
 
     def to_data(self) -> dict[str, Any]:
@@ -86,23 +90,30 @@ def local_rows(store: Store, stat: Stat = "best") -> list[Row]:
                 continue
             # The files' own fingerprint, since a folder or a Hub id can change under the same name.
             weights = (settled(store, spec.model).name, jobs[spec.mnli_job or job.id].facts.weights)
-            protocol = (spec.suite.key, *(spec.settings[key] for key in ("seq_len", *TRICKS)))
+            # Tasks that each took the length of their own texts follow one protocol: the default.
+            length = spec.settings["seq_len"]
+            asked = Finetuning.seq_len if spec.reading and spec.reading.is_length_fitted else length
+            protocol = (spec.suite.key, asked, *(spec.settings[key] for key in TRICKS))
             cell = rows[weights, protocol][spec.task.name]
-            cell.setdefault((job.facts.data, spec.metric), []).append(search)
+            cell.setdefault((job.facts.data, spec.metric, length, errata(spec)), []).append(search)
             if spec.suite != GLUE and search.tally.highest is not None:
                 known = data_sets[spec.suite.key, spec.task.name]
                 known.setdefault(job.facts.data, len(known) + 1)
         result = []
         for tasks in rows.values():
-            # A task that was run on several data sets opens further rows. Official data goes in the first.
-            cells = [sorted(by_data.values(), key=_is_unofficial) for by_data in tasks.values()]
+            # A task that was run on several data sets opens further rows. The soundest scores go in the first.
+            cells = [sorted(by_data.values(), key=_doubts) for by_data in tasks.values()]
             for index in range(max(map(len, cells))):
                 result.append(_row(store, [cell[index] for cell in cells if index < len(cell)], stat, data_sets))
         return [row for row in result if row.scores]
 
 
-def _is_unofficial(cell: list[_Search]) -> bool:
-    return cell[0].job.facts.rows != cell[0].spec.task.rows
+def _has_other_data(search: _Search) -> bool:
+    return search.spec.task.rows not in (None, search.job.facts.rows)
+
+
+def _doubts(cell: list[_Search]) -> tuple[bool, bool]:
+    return _has_other_data(cell[0]), bool(errata(cell[0].spec))
 
 
 def _row(store: Store, cells: list[list[_Search]], stat: Stat, data_sets: _DataSets) -> Row:
@@ -110,7 +121,10 @@ def _row(store: Store, cells: list[list[_Search]], stat: Stat, data_sets: _DataS
     weights, is_glue = settled(store, spec.model), spec.suite == GLUE
     row = Row(weights.name, "local", stat, spec.suite, {}, None, job.facts.parameters, weights=weights)
     objective = pretraining_objective(store, weights)
-    row.departures.extend(pretraining_notes(store, weights) if is_glue else [f"the {spec.suite.name} suite, not GLUE"])
+    if not is_glue:
+        row.departures.append(f"the {spec.suite.name} suite, not GLUE")
+    if weights.job or any(cell[0].spec.task.rows for cell in cells):
+        row.departures.extend(pretraining_notes(store, weights))
     row.departures.extend(f"trick: {text}" for key, text in TRICKS.items() if spec.settings[key])
     tasks_of: dict[str, list[str]] = defaultdict(list)
     for cell in sorted(cells, key=lambda cell: list(spec.suite.titles).index(cell[0].spec.task.name)):
@@ -118,8 +132,9 @@ def _row(store: Store, cells: list[list[_Search]], stat: Stat, data_sets: _DataS
         by_length = sorted(cell, key=lambda search: search.tally.started)
         distinct = cell if len(cell) == 1 else {_identity(s.spec, weights): s for s in by_length}.values()
         task, counts = cell[0].spec.task.name, _counts(*(search.tally for search in distinct))
-        notes = [note for s in cell if is_glue for note in finetuning_departures(s.spec, s.job.facts, objective)]
-        if is_glue and not FEWEST_TRIALS <= (started := counts["started"]) <= MOST_TRIALS:
+        notes, in_paper = [*errata(cell[0].spec), *reading_notes(cell[0].spec)], cell[0].spec.task.rows is not None
+        notes += [note for s in cell if in_paper for note in finetuning_departures(s.spec, s.job.facts, objective)]
+        if in_paper and not FEWEST_TRIALS <= (started := counts["started"]) <= MOST_TRIALS:
             notes.append(f"{started} trial{'s' * (started != 1)}, not {FEWEST_TRIALS} to {MOST_TRIALS}")
         known, facts = data_sets.get((spec.suite.key, task), {}), cell[0].job.facts
         if len(known) > 1 and facts.data in known:
@@ -133,7 +148,8 @@ def _row(store: Store, cells: list[list[_Search]], stat: Stat, data_sets: _DataS
             tasks_of[note].append(task)
     row.departures.extend(f"{', '.join(tasks)}: {note}" for note, tasks in tasks_of.items())
     avg = fmean(row.scores.values()) if row.scores.keys() == spec.suite.titles.keys() else None
-    return replace(row, avg=avg, pretraining_hours=pretraining_hours(store, weights))
+    has_other_data = any(_has_other_data(cell[0]) for cell in cells if cell[0].spec.task.name in row.scores)
+    return replace(row, avg=avg, pretraining_hours=pretraining_hours(store, weights), has_other_data=has_other_data)
 
 
 def _identity(spec: FinetuneSpec, weights: Weights) -> str:
@@ -172,6 +188,7 @@ def _fill_cell(store: Store, row: Row, task: str, cell: list[_Search]) -> list[s
     params, metrics = map(json.loads, store.db.execute(sql, [search.job.id, search.tally.highest]).fetchone())
     if metrics.get("constant_predictions"):
         notes.append("the winner gives every dev example the same answer")
+    row.data[task] = str(search.job.facts.data)
     row.hyperparameters[task] = {key: search.spec.settings[key] for key in USUAL_SETTINGS} | params
     row.jobs[task], row.metrics[task], row.finetuning_hours[task] = search.job.id, search.spec.metric, seconds / 3600
     return notes

@@ -9,7 +9,7 @@ import jinja2
 
 from sb.cli.output import duration, number
 from sb.cli.results.report import charts
-from sb.cli.results.sheets import by_suite, name_of, sheets
+from sb.cli.results.sheets import name_of, sheets
 from sb.scheduler.results.lookup import jobs_of, rows_of
 from sb.search_spaces.paths import public_name
 from sb.search_spaces.protocol import show_all
@@ -18,6 +18,7 @@ from sb.store.database import Store
 from sb.store.records import Job
 from sb.store.results.curves import reports
 from sb.store.results.leaderboard import Row, beside_paper, local_rows
+from sb.store.results.tables import tables
 
 
 class Chart(NamedTuple):
@@ -42,10 +43,10 @@ def render(store: Store, model: str | None) -> str:
 
 
 def _compute(rows: list[Row]) -> Iterator[Chart]:
-    for members in by_suite(rows):
-        labels = [name_of(row) + " (finetuning only)" * (row.pretraining_hours is None) for row in members]
+    for table in tables(rows):
+        labels = [name_of(row) + " (finetuning only)" * (row.pretraining_hours is None) for row in table.rows]
         text = "Best scores, against the time of the pretraining here and of the searches behind them."
-        yield Chart(members[0].suite.title, text, charts.compute_chart(members, labels))
+        yield Chart(table.title, text, charts.compute_chart(table.rows, labels))
 
 
 def _pretrainings(store: Store, jobs: list[Job], rows: list[Row]) -> Iterator[Chart]:

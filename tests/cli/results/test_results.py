@@ -81,7 +81,8 @@ def test_every_format_has_the_same_names_and_numbers(stat, bench, call):
     page = ElementTree.fromstring(f"<p>{MarkdownIt('commonmark').enable('table').render(printed('md'))}</p>")
     lines = [[item.text.strip() for item in line] for line in page.find("table").iter("tr")]
     assert lines[0] == ["Rank", "Model", "CoLA", "SST", "MRPC", "STS", "QQP", "MNLI", "QNLI", "RTE", "AVG"]
-    assert [line[:2] for line in lines[1:3]] == [["1", "ELECTRA-DeBERTa"], ["2", "ELECTRA"]]
+    ranks = [[item.text.strip() for item in line][:2] for line in page.iter("tr")]
+    assert ranks[ranks.index(["1", "ELECTRA-DeBERTa"]) + 1] == ["2", "ELECTRA"]
     assert next(line for line in lines if line[1] == NAME)[9].startswith(cell)
     assert "shorter pretraining: 40 of 1,450,000 steps" in "".join(page.find("ol").itertext())
 

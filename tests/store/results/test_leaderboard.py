@@ -1,5 +1,7 @@
 """What goes in a row, and what its footnotes own up to."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -136,7 +138,7 @@ def test_rows_of_a_suite_say_when_their_data_differ(store):
     for model, data in (("job:1", "old"), ("job:1@25%", "old"), ("job:1@50%", "new")):
         (job,) = add_finetune(store, FinetuneRequest(model=model), [TASKS["rte"]], suite)
         complete(store, job, [("done", 60)], data=data, rows=[90, 10], weights=model)
-        notes.append([row.departures[1:] for row in local_rows(store)])
+        notes.append([[note for note in row.departures if "data set" in note] for row in local_rows(store)])
     assert notes[1] == [[], []]
     assert notes[2] == [[f"rte: data set {n} of 2 under this name, with 90 train and 10 dev rows"] for n in (1, 1, 2)]
 
@@ -158,3 +160,28 @@ def test_repeats_of_a_search_that_another_has_beaten_say_so(rival, notes, store)
     assert median.departures == [f"rte: {note}" for note in notes]
     assert compare_rows(store, row, row).notes[:-1] == [f"rte, {side}: {note}" for side in "AB" for note in notes]
     assert compare_rows(store, row, early).notes[:-1] == [f"rte, B: {UNFINISHED}"]
+
+
+def test_glues_tasks_in_a_suite_keep_their_notes(store):
+    pretrained(store, "steps=200")
+    (job,) = add_finetune(store, FinetuneRequest("job:1"), [TASKS["rte"]], Suite("quick", {"rte": "RTE"}))
+    complete(store, job, [("done", 60)] * 5, data="few", rows=[90, 10], weights="same")
+    assert local_rows(store)[0].departures == [
+        "the quick suite, not GLUE",
+        "shorter pretraining: 200 of 1,000,000 steps",
+        "rte: other data: 90 train and 10 dev rows, not 2,490 and 277",
+    ]
+
+
+def test_a_score_that_an_old_fault_may_have_touched_has_a_note_and_a_row_of_its_own(store):
+    pretrained(store)
+    task, suite = replace(TASKS["rte"], name="t", rows=None, own=True), Suite("t", {"t": "t"})
+    (new,) = add_finetune(store, FinetuneRequest("job:1", seed=1), [task], suite)
+    old = store.add_job(replace(new.spec, release="0.1.0", seed=0), 10, 0)
+    for job, score in ((old, 100), (new, 50)):
+        complete(store, job, [("done", score)], data="same", rows=[90, 10], weights="same")
+    assert [(row.scores["t"], "sb 0.1.0" in str(row.departures)) for row in local_rows(store)] == [
+        (50, False),
+        (100, True),
+    ]
+    assert not isinstance(add_finetune(store, FinetuneRequest("job:1"), [task], suite)[0], Duplicate)

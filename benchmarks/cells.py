@@ -16,8 +16,8 @@ from sb.trainers.data.corpus.shards import ShardCache
 from sb.trainers.data.corpus.sources import corpus_sources
 from sb.trainers.data.corpus.windows import Corpus, Windows
 from sb.trainers.data.sequences import Sequences
+from sb.trainers.data.tasks.split_names import task_folder
 from sb.trainers.data.tasks.task_data import Examples, TaskData, load_task
-from sb.trainers.data.tasks.task_files import task_folder
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.data.toy_language import ToyLanguage
 from sb.trainers.finetune import Finetune

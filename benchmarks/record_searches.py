@@ -19,8 +19,8 @@ from sb.search_spaces.spaces import TICKS
 from sb.search_spaces.specs import Weights
 from sb.search_spaces.tasks import TASKS
 from sb.trainers import hub
+from sb.trainers.data.tasks.split_names import task_folder
 from sb.trainers.data.tasks.task_data import load_task
-from sb.trainers.data.tasks.task_files import task_folder
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.finetune import Finetune
 from sb.trainers.loop import Loop

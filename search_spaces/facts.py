@@ -12,6 +12,7 @@ class Facts:
     """Each is None until it is known, and must then be the same in every later attempt."""
 
     data: str | None = None  # the fingerprint of a task's examples
+    examples: str | None = None  # the same, unless the job began under a release that read its files otherwise
     rows: tuple[int, int] | None = None  # train and dev
     weights: str | None = None  # the fingerprint of those that it starts from
     tokenizer: str | None = None  # its fingerprint
@@ -29,6 +30,11 @@ class Facts:
         if "size" in values:
             values["size"] = Size(*values["size"])
         return cls(**values)
+
+    @property
+    def examples_were_mended(self) -> bool:
+        """The job began on other examples than it went on with."""
+        return self.examples not in (None, self.data)
 
     def known(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if value is not None}

@@ -26,6 +26,7 @@ class Task:
     bare_columns: tuple[str, ...] = ()  # the columns of a file that ships with no header
     tokens: int = 32  # of a mean example, for estimates of time
     own: bool = False  # a user's, described from its training file
+    positive: int = 1  # of two classes, the one whose F1 is measured
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Self:

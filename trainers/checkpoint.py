@@ -35,7 +35,7 @@ def restore(path: Path, tensors: dict[str, Tensor], tell: Callable[[str], None])
     for candidate, fallback in ((path, "the one before, if there is one"), (previous(path), "its start")):
         if not candidate.exists():
             continue
-        if (found := _read(candidate)) is None:
+        if (found := read(candidate)) is None:
             tell(f"{candidate.name} is damaged, so the trial goes on from {fallback}. Its result will be the same.")
             candidate.unlink()  # or the next save would keep it in place of a sound one
             continue
@@ -45,7 +45,8 @@ def restore(path: Path, tensors: dict[str, Tensor], tell: Callable[[str], None])
     return None
 
 
-def _read(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]] | None:
+def read(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]] | None:
+    """None if it is damaged."""
     try:
         with safe_open(path, "pt") as file:
             header = json.loads((file.metadata() or {})["sb"])

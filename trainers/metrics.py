@@ -21,7 +21,7 @@ def task_metrics(task: Task, outputs: NDArray[Any], labels: NDArray[Any]) -> dic
 
     functions = {
         "accuracy": metrics.accuracy_score,
-        "f1": metrics.f1_score,
+        "f1": lambda a, b: metrics.f1_score(a, b, pos_label=task.positive),
         "macro_f1": lambda a, b: metrics.f1_score(a, b, average="macro"),
         "matthews": metrics.matthews_corrcoef,
         "spearman": lambda a, b: stats.spearmanr(a, b).statistic,

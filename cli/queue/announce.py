@@ -39,10 +39,12 @@ def describe(source: TaskSource) -> None:
         kind = f"{len(task.labels)} classes ({', '.join(task.labels[:12])}{', ...' * (len(task.labels) > 12)})"
     else:
         kind = f"scores from {task.offset:g} to {task.offset + task.top_score:g}"
-    metric = f"f1 of {task.labels[1]}" if task.metrics[0] == "f1" else task.metrics[0]
+    metric = f"f1 of {task.labels[task.positive]}" if task.metrics[0] == "f1" else task.metrics[0]
     say(f"{task.name}: {train:,} train and {dev:,} dev rows, {kind}, judged by {metric}.")
     if source.is_split_here:
         say("  It has no dev file, so a seeded split holds out a tenth: the same rows for every model and --seed.")
+    for remark in source.remarks:
+        say(f"  {remark}")
 
 
 def announce(store: Store, added: Added, dry_run: bool) -> None:

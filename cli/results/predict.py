@@ -27,6 +27,7 @@ def predict(
     input: Annotated[str | None, Option(metavar="FILE", help="A table of texts, in any form that tasks take.")] = None,
     text_column: Annotated[list[str] | None, Option(metavar="C", help="Default: the task's. Twice for a pair.")] = None,
     keep_column: Annotated[list[str] | None, Option(metavar="C", help="Copy this column too. Repeatable.")] = None,
+    columns: Annotated[str | None, Option(metavar="A,B", help="Names all columns of a file with no header.")] = None,
     glue: Annotated[bool, Option("--glue", help="Write GLUE's submission files from its test sets.")] = False,
     data: Annotated[str | None, Option(metavar="DIR", help="For --glue. Default: each search's own data.")] = None,
     out: Annotated[
@@ -41,7 +42,7 @@ def predict(
 
     store = open_store(home)
     if glue:
-        if out is None or task or input or text_column or keep_column:
+        if out is None or task or input or text_column or keep_column or columns:
             raise InputError("--glue takes --out DIR, and perhaps --data and --job. It labels every task's test set.")
         written, lacking = write_submission(store, model, data, out, job)
         show(f"Wrote {', '.join(written)} and submission.zip to {out}.")
@@ -54,7 +55,8 @@ def predict(
         raise InputError(f"--out must be a new file that ends in {', '.join(_SUFFIXES)}, unlike {out}.")
     search, _ = lookup.winning_search(store, lookup.rows_of(store, model), model, task, job)
     source = locations.existing_path("--input", input)
-    records = label_file(Predictor(store, search), source, text_column or (), keep_column or ())
+    names = [name.strip() for name in columns.split(",")] if columns else []
+    records = label_file(Predictor(store, search), source, text_column or (), keep_column or (), names)
     if path is None:
         _write(records, sys.stdout, ".csv")
         return

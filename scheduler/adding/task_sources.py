@@ -12,10 +12,11 @@ from sb.search_spaces.facts import Facts
 from sb.search_spaces.suites import OwnTask, read_suite
 from sb.search_spaces.tasks import GLUE, TASKS, Suite, Task, find_task, find_tasks, plain, spellings
 from sb.store.workspace import Workspace
-from sb.trainers.data.tables import SUFFIXES
+from sb.trainers.data.readers.tables import is_table
 from sb.trainers.data.tasks.hub_tables import save_hub_tables
 from sb.trainers.data.tasks.own_tasks import describe_task
-from sb.trainers.data.tasks.task_files import data_facts, read_task, split_files, task_folders
+from sb.trainers.data.tasks.split_names import split_files, task_folders
+from sb.trainers.data.tasks.task_files import data_facts, read_task
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class TaskSource:
     data: str | None  # None for GLUE on the Hub
     facts: Facts = field(default_factory=Facts)  # of the examples as they are now
     sample: Sequence[tuple[str, ...]] = ()  # the texts of some rows from all over it
+    remarks: Sequence[str] = ()  # on rows and files that are left out
 
     @property
     def is_split_here(self) -> bool:
@@ -91,7 +93,7 @@ def _own_source(workspace: Workspace, wanted: OwnTask) -> TaskSource:
     if not wanted.data:
         raise InputError(f"{wanted.name} needs data: a labelled file, a folder of them, or a Hub data set.")
     name, _, configuration = wanted.data.partition(":")
-    is_file = Path(name).suffix.lower() in SUFFIXES
+    is_file = is_table(name)
     if locations.local_path(wanted.data) or is_file or "/" not in name or not locations.is_hub_id(name):
         path = locations.existing_path("--data", wanted.data)
     else:
@@ -104,6 +106,5 @@ def _own_source(workspace: Workspace, wanted: OwnTask) -> TaskSource:
 
 def _source(task: Task, path: Path) -> TaskSource:
     splits = read_task(task, path)
-    return TaskSource(
-        task, str(path), data_facts(splits), sample_rows(task, [*splits["train"].texts, *splits["dev"].texts])
-    )
+    sample = sample_rows(task, [*splits["train"].texts, *splits["dev"].texts])
+    return TaskSource(task, str(path), data_facts(task, splits), sample, splits["train"].remarks)

@@ -11,7 +11,8 @@ from sb.search_spaces.errors import InputError
 from sb.search_spaces.tasks import GLUE, TASKS, Task
 from sb.store.database import Store
 from sb.trainers import hub
-from sb.trainers.data.tasks.task_files import named_files, read_unlabelled, task_folders
+from sb.trainers.data.tasks.split_names import named_files, task_folders
+from sb.trainers.data.tasks.task_tables import unlabelled_rows
 from sb.trainers.files import atomic, empty_target
 
 # The names that GLUE's site expects, by task and split. It takes class names for the inference tasks, else numbers.
@@ -46,17 +47,18 @@ def write_submission(
         folder = given[name] if root else Path(predictor.spec.data) if predictor.spec.data else None
         for split, file in files.items():
             if paths := _test_files(task, folder, split):
-                work.append((predictor, file, *read_unlabelled(paths, task.texts, [("index", "idx", "id")])))
+                work.append((predictor, file, list(unlabelled_rows(task, paths, [("index", "idx", "id")]))))
             else:
                 lacking.append(f"{file}.tsv: no {split} file")
     if not work:
         raise InputError(f"There is nothing to write for {model}: {'; '.join(lacking[1:])}.")
     with atomic(out) as draft:
         draft.mkdir()
-        for predictor, file, texts, indexes in work:
+        for predictor, file, examples in work:
+            texts = [example for example, _ in examples]
             labels = (_submitted(predictor.task, prediction.label) for prediction in predictor(texts))
             with (draft / f"{file}.tsv").open("w", encoding="utf-8", newline="") as table:
-                lines = [("index", "prediction"), *zip((index for (index,) in indexes), labels, strict=True)]
+                lines = [("index", "prediction"), *zip((index for _, (index,) in examples), labels, strict=True)]
                 csv.writer(table, delimiter="\t", lineterminator="\n").writerows(lines)
         with ZipFile(draft / "submission.zip", "w", ZIP_DEFLATED) as archive:
             for path in sorted(draft.glob("*.tsv")):

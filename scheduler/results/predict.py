@@ -1,6 +1,10 @@
 """Labels texts and files with the winners of searches."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import batched
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,10 +13,12 @@ from sb.search_spaces.specs import FinetuneSpec
 from sb.search_spaces.tasks import plain
 from sb.store.database import Store
 from sb.store.records import Job
-from sb.trainers.data.tasks.task_files import read_unlabelled
+from sb.trainers.data.tasks.task_tables import unlabelled_rows
 
 if TYPE_CHECKING:
     from sb.trainers.winner import Winner
+
+_BLOCK = 8192  # rows that are held at once. They are batched by length, which a smaller block does less well
 
 
 class Prediction(NamedTuple):
@@ -52,9 +58,9 @@ class Predictor:
 
 
 def label_file(
-    predictor: Predictor, path: Path, text_columns: Sequence[str], kept: Sequence[str]
+    predictor: Predictor, path: Path, text_columns: Sequence[str], kept: Sequence[str], all_columns: Sequence[str] = ()
 ) -> Iterator[dict[str, Any]]:
-    """A record for each row: the kept columns, the texts and the prediction."""
+    """A record for each row: the kept columns, the texts and the prediction. `all_columns` stand in for a header."""
     task = predictor.task
     if text_columns and len(text_columns) != len(task.texts):
         raise InputError(f"{task.name} takes {len(task.texts)} --text-column, not {len(text_columns)}.")
@@ -62,6 +68,11 @@ def label_file(
     names = [*kept, *(names[0] for names in columns), "prediction", *(["probability"] if task.labels else [])]
     if len(set(map(plain, names))) < len(names):
         raise InputError(f"Two columns of the output would have one name: {', '.join(names)}.")
-    texts, cells = read_unlabelled([path], columns, [(name,) for name in kept], task.bare_columns)
-    found = zip(cells, texts, predictor(texts), strict=True)
-    return (dict(zip(names, (*more, *example, *prediction), strict=False)) for more, example, prediction in found)
+    rows = partial(unlabelled_rows, replace(task, texts=columns), [path], [(name,) for name in kept], all_columns)
+    if path.is_file():  # a fault in the last row is better found before the first is labelled
+        deque(rows(), maxlen=0)
+    return (
+        dict(zip(names, (*more, *example, *prediction), strict=False))
+        for block in batched(rows(), _BLOCK, strict=False)
+        for (example, more), prediction in zip(block, predictor([example for example, _ in block]), strict=True)
+    )

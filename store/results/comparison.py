@@ -7,6 +7,7 @@ import numpy as np
 
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.paths import predictions_file
+from sb.search_spaces.specs import FinetuneSpec
 from sb.store.database import Store
 from sb.store.records import Job, Trial
 from sb.store.results.bootstrap import Array, Estimate, difference, mean_of
@@ -48,8 +49,12 @@ def shared_tasks(store: Store, a: Row, b: Row) -> list[str]:
         for task in a.jobs
         if a.suite.key == b.suite.key
         and a.metrics[task] == b.metrics.get(task)
-        and store.job(a.jobs[task]).facts.data == store.job(b.jobs[task]).facts.data
+        and _scored_on(store.job(a.jobs[task])) == _scored_on(store.job(b.jobs[task]))
     ]
+
+
+def _scored_on(job: Job) -> tuple[str | None, str | None]:
+    return job.facts.data, job.facts.examples or job.facts.data
 
 
 def compare_rows(store: Store, a: Row, b: Row) -> Comparison:
@@ -68,7 +73,9 @@ def compare_rows(store: Store, a: Row, b: Row) -> Comparison:
             else:
                 found = [UNFINISHED] * (job.state != "done")
             notes += [f"{task}, {letter}: {note}" for note in found]
-        (first, labels), (second, _) = (_predictions(store, *run) for run in runs)
+        (first, labels), (second, other_labels) = (_predictions(store, *run) for run in runs)
+        if not np.array_equal(labels, other_labels):
+            raise InputError(f"A and B were scored on different dev sets of {task}. Queue both again.")
         estimates.append(difference(a.metrics[task], labels, first, second))
         mean_a, mean_b = (fmean(trial.score or 0 for trial in trials) for _, trials in runs)
         tasks[task] = Difference.of(mean_a, mean_b, estimates[-1], (len(first), len(second)) if repeated else None)
@@ -91,4 +98,8 @@ def _predictions(store: Store, job: Job, trials: list[Trial]) -> tuple[Array, Ar
                 labels = arrays["labels"]
         except Exception as error:  # zip, zlib and NumPy each have errors of their own
             raise InputError(f"Cannot read the dev predictions of job {job.id} from {path}: {error}") from error
+    if len(set(map(len, found))) > 1:
+        raise InputError(f"The trials of job {job.id} were scored on different dev sets. Queue it again.")
+    if isinstance(job.spec, FinetuneSpec) and job.spec.metric == "f1" and job.spec.task.positive == 0:
+        return 1 - np.stack(found), 1 - labels  # the bootstrap's F1 is of class 1
     return np.stack(found), labels

@@ -36,8 +36,8 @@ def finished(language, tmp_path_factory):
     topics = pandas.read_csv(language / "topic" / "train.tsv", sep="\t")
     topics["price"] = topics["label"].map({"sea": -40.5, "forest": -30, "sky": -20, "town": -10})
     (folder / "prices").mkdir()
-    for name in ("mine.csv", "prices/train.csv", "prices/dev.csv"):
-        topics.to_csv(folder / name, sep=";", decimal=",")
+    for name, rows in {"mine.csv": topics, "prices/train.csv": topics[:56], "prices/dev.csv": topics[56:]}.items():
+        rows.to_csv(folder / name, sep=";", decimal=",")
     (folder / "mine.toml").write_text(
         "[tasks.topic]\ndata = 'mine.csv'\nlabel_column = 'label'\nmetric = 'macro_f1'\ntitle = '<i>$T$'\n"
         "[tasks.price]\ndata = 'prices'\ntext_column = 'sentence'\nlabel_column = 'price'\n"

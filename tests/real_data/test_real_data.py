@@ -15,7 +15,9 @@ from sb.search_spaces.tasks import TASKS
 from sb.trainers import hub
 from sb.trainers.data.corpus.shards import ShardCache
 from sb.trainers.data.corpus.sources import corpus_sources
-from sb.trainers.data.tasks.task_files import named_files, read_task, read_unlabelled, task_folder
+from sb.trainers.data.tasks.split_names import named_files, task_folder
+from sb.trainers.data.tasks.task_files import read_task
+from sb.trainers.data.tasks.task_tables import unlabelled_rows
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.messages import finish
 from sb.trainers.models.formats.load import load_weights
@@ -46,7 +48,7 @@ def test_every_line_of_glue_is_an_example(task, data):
     for name, stem in files.items():
         assert len(found[name].labels) == len((folder / f"{stem}.tsv").read_bytes().splitlines()) - (task != "cola")
     for path in named_files(TASKS[task], folder, "test"):
-        _, indexes = read_unlabelled([path], TASKS[task].texts, [("index", "id")])
+        indexes = [cells for _, cells in unlabelled_rows(TASKS[task], [path], [("index", "id")])]
         assert indexes == [[str(index)] for index in range(len(path.read_bytes().splitlines()) - 1)]
     if task not in ("qqp", "mnli", "qnli"):  # the large ones may be subsets
         assert (len(found["train"].labels), len(found["dev"].labels)) == TASKS[task].rows

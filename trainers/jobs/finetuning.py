@@ -14,6 +14,7 @@ from sb.trainers.data.tasks.task_data import load_task
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.files import atomic
 from sb.trainers.finetune import Finetune
+from sb.trainers.jobs.changed_words import refit_words
 from sb.trainers.messages import Assignment
 from sb.trainers.metrics import predictions_of
 from sb.trainers.models.classifier import Classifier
@@ -25,7 +26,8 @@ class FinetuneJob:
     def __init__(self, spec: FinetuneSpec, assignment: Assignment) -> None:
         self.spec, fixed, folder = spec, spec.trial({}), assignment.folder(spec.model)
         self.tokenizer = Tokenizer(folder, fixed.seq_len)
-        self.data = load_task(spec.task, spec.data, self.tokenizer, assignment.cache, fixed.both_orders)
+        known = assignment.facts
+        self.data = load_task(spec.task, spec.data, self.tokenizer, assignment.cache, fixed.both_orders, not known.data)
         self.weights = load_weights(folder, self.tokenizer, plugin.load(spec.plugins).attentions)
         self.facts = self.data.facts | Facts(
             weights=hub.weights_fingerprint(folder),
@@ -33,6 +35,9 @@ class FinetuneJob:
             parameters=sum(tensor.numel() for tensor in self.weights.state.values()),
             size=Size.of_config(hub.read_config(folder)),
         )
+        if spec.task.own and known.data and known.examples != known.data:
+            # It began under a release that read the files otherwise. What that stored stays, and `examples` guards it.
+            self.facts |= Facts(data=known.data, rows=known.rows)
 
     def workload(self, assignment: Assignment) -> Finetune:
         def keep(model: Classifier, score: float, outputs: NDArray[Any]) -> None:
@@ -47,4 +52,7 @@ class FinetuneJob:
                 if not self.spec.repeats:
                     save_classifier(model, task, self.tokenizer.stock, assignment.weights)
 
-        return Finetune(self.weights, self.data, self.spec.trial(assignment.params), assignment.seed, keep)
+        workload = Finetune(self.weights, self.data, self.spec.trial(assignment.params), assignment.seed, keep)
+        if self.facts.examples_were_mended:
+            refit_words(assignment.checkpoint, workload.model)
+        return workload

@@ -16,6 +16,7 @@ class Wanted(NamedTuple):
     columns: Columns
     names: Sequence[str] = ()  # of all the columns, should the file have no header
     keep_empty: bool = False  # a row of empty cells is a row
+    wary: bool = True  # refuse a cell that seems to have taken in the rows below it
     advice: str = " If the file has no header, name its columns with --columns, as in --columns label,text."
 
 

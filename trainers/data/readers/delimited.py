@@ -58,7 +58,7 @@ def delimited_table(text: IO[str], suffix: str, where: object, wanted: Wanted) -
         header = Header(next(usual.reader([sample[header.number - 1]], strict=False)), header.number)
     named = max((place + 1 for place, name in enumerate(header.names) if name.strip()), default=1)
     below = chain(sample[header.number :], rest)
-    found = records(below, header.number + 1, usual, range(named, len(header.names) + 1), where)
+    found = records(below, header.number + 1, usual, range(named, len(header.names) + 1), where, wanted.wary)
     return Table(where, wanted_rows(found, header, wanted, where, "line"), has_header=header.number > 0)
 
 

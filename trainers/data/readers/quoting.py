@@ -44,15 +44,16 @@ def take_sample(lines: Iterator[str]) -> list[str]:
     return sample
 
 
-def records(lines: Iterator[str], first: int, usual: Dialect, widths: range, where: object) -> Iterator[Row]:
+def records(
+    lines: Iterator[str], first: int, usual: Dialect, widths: range, where: object, wary: bool
+) -> Iterator[Row]:
     """Each record with the number of its first line. One that fits has a number of fields in `widths`."""
     while sample := take_sample(lines):
         dialect = dialect_of(sample, usual, widths) or usual
         # Most writers quote only where they must, so lines with no quote at all settle nothing.
         is_settled = dialect.quote or any('"' in line for line in sample)
-        yield from _cut(
-            chain(sample, lines if is_settled else ()), first, dialect, _row_test(sample, dialect, widths), where
-        )
+        is_row = _row_test(sample if wary else [], dialect, widths)
+        yield from _cut(chain(sample, lines if is_settled else ()), first, dialect, is_row, where)
         first += len(sample)
 
 

@@ -4,10 +4,11 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import cache
 
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.tasks import Task, plain
-from sb.trainers.data.tables import Table
+from sb.trainers.data.readers.columns import Row
 
 _WHOLE = re.compile(r"([+-]?\d+)(?:\.0+|,00?)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -24,7 +25,8 @@ def number(text: str) -> float:
 
 
 def label_text(cell: object) -> str:
-    """Only an empty cell is a missing label: `n/a`, `null` and `-1` can be classes."""
+    if isinstance(cell, list) and len(cell) == 1:
+        cell = cell[0]
     if isinstance(cell, list | dict):
         raise InputError(f"the label is {cell!r:.40}, and an example takes one class or one number.")
     if cell is None or (isinstance(cell, float) and math.isnan(cell)) or not (text := " ".join(str(cell).split())):
@@ -37,23 +39,22 @@ def class_key(label: str) -> str:
     return unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
 
 
-def ends_in_total(task: Task, table: Table) -> bool:
+def ends_in_total(task: Task, rows: list[Row], class_names: list[str] | None) -> bool:
     """A number beside no text or a word like `Total`. Among classes, it must also be one that no other row has."""
-    *texts, label = table.rows[-1][1]
+    *texts, label = rows[-1][1]
     text = "".join(map(str, texts)).strip()
     if (text and plain(text) not in _TOTALS) or math.isnan(value := number(str(label))):
         return False
-    return not task.labels or not (
-        table.class_names or any(number(str(row[-1])) == value for _, row in table.rows[:-1])
-    )
+    return not task.labels or not (class_names or any(number(str(row[-1])) == value for _, row in rows[:-1]))
 
 
-def label_reader(task: Task, table: Table) -> Callable[[object], float]:
-    """From a cell of the table's last column to a class number, or to a score above the task's offset."""
+def label_reader(task: Task, rows: list[Row], class_names: list[str] | None) -> Callable[[object], float]:
+    """From a cell of the rows' last column to a class number, or to a score above the task's offset."""
     if not task.own:
-        read = _glue_class(task, table.class_names) if task.labels else _glue_score(task)
+        read = _glue_class(task, class_names) if task.labels else _glue_score(task)
         return lambda cell: read(str(cell).strip())
-    read = _own_class(task, table.class_names) if task.labels else _own_score(task, table)
+    read = _own_class(task, class_names) if task.labels else _own_score(task, rows)
+    read = cache(read) if task.labels else read
     return lambda cell: read(label_text(cell))
 
 
@@ -83,7 +84,9 @@ def _glue_score(task: Task) -> Callable[[str], float]:
 
 
 def _own_class(task: Task, file_names: list[str] | None) -> Callable[[str], float]:
-    classes = {class_key(name): float(index) for index, name in enumerate(task.labels)}
+    # A stored task may have its classes in the quotes of its file.
+    classes = {class_key(name.strip("\"'")): float(index) for index, name in enumerate(task.labels)}
+    classes |= {class_key(name): float(index) for index, name in enumerate(task.labels)}
     exact = {name: float(index) for index, name in enumerate(task.labels)}  # a file may name both `us` and `US`
     numbered = {str(index): label_text(name) for index, name in enumerate(file_names or ())}
 
@@ -97,8 +100,8 @@ def _own_class(task: Task, file_names: list[str] | None) -> Callable[[str], floa
     return read
 
 
-def _own_score(task: Task, table: Table) -> Callable[[str], float]:
-    texts = [text for _, cells in table.rows if math.isfinite(number(text := str(cells[-1]).strip()))]
+def _own_score(task: Task, rows: list[Row]) -> Callable[[str], float]:
+    texts = [text for _, cells in rows if math.isfinite(number(text := str(cells[-1]).strip()))]
     only_thousands = all(_THOUSANDS.fullmatch(text) for text in texts if "," in text)
     unsure = only_thousands or any("." in text for text in texts)
 

@@ -4,72 +4,66 @@ import math
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
 
 from sb.search_spaces.cost import CHARACTERS_A_TOKEN
-from sb.search_spaces.errors import InputError
+from sb.search_spaces.errors import InputError, unknown
 from sb.search_spaces.suites import OwnTask
 from sb.search_spaces.tasks import CLASS_METRICS, SCORE_METRICS, Task
-from sb.trainers.data.tables import SUFFIXES, reading, row_error
+from sb.trainers.data.tasks.label_column import LabelColumn
 from sb.trainers.data.tasks.labels import class_key, label_text, number
-from sb.trainers.data.tasks.task_files import named_files, read_tables, split_files, task_folder
+from sb.trainers.data.tasks.split_names import own_place, split_files
 
 MAX_CLASSES = 1000
 _FEW_CLASSES = 20  # more whole numbers than this may as well be scores
+_NO_AND_YES = (("0", "1"), ("false", "true"), ("no", "yes"))
 
 
 def describe_task(wanted: OwnTask, data: Path) -> tuple[Task, Path]:
     """The task, with its classes or its range as the training file has them, and the file or folder that holds it."""
     texts = tuple((name,) for name in wanted.texts) or (("text", "sentence"),)
-    task = Task(wanted.name, wanted.title or wanted.name, texts, (), own=True)
+    task = Task(wanted.name, wanted.title or wanted.name, texts, (), bare_columns=wanted.columns, own=True)
     task = replace(task, label_columns=(wanted.label,)) if wanted.label else task
-    place = _place(task, data)
+    place = own_place(task, data)
     files = split_files(task, place)["train"]
-    tables = list(read_tables(files, [*texts, task.label_columns]))
-    labels, characters, names = [], [], tables[0][1].class_names
-    for path, table in tables:
-        for row, (*cells, label) in table.rows:
-            try:
-                labels.append(label_text(label))
-            except InputError as error:
-                raise row_error(path, row, error) from None
-            characters.append(sum(len(str(cell)) for cell in cells))
-    if not labels:
-        raise InputError(f"{files[0]} has no rows.")
-    counts = Counter(labels)
+    metric = wanted.metric or ("f1" if wanted.positive is not None else None)
+    column = LabelColumn(task, files)
+    counts, names = column.counts(are_scores=metric in SCORE_METRICS), column.class_names
     if len({class_key(label) for label in counts}) < 2:
         raise InputError(f"{files[0]} needs two different labels or more in its {task.label_columns[0]} column.")
-    task = replace(task, tokens=round(fmean(characters) / CHARACTERS_A_TOKEN) + 1)
-    is_regression = wanted.metric in SCORE_METRICS if wanted.metric else not names and _are_scores(counts, files[0])
-    if is_regression:
+    task = replace(task, tokens=round(column.characters / counts.total() / CHARACTERS_A_TOKEN) + 1)
+    if metric in SCORE_METRICS if metric else not names and _are_scores(counts, files[0]):
         values = [value for label in counts if math.isfinite(value := number(label))] or [0]
         # A label that is no number is reported with its line when the file is read.
         task = replace(task, offset=min(values), top_score=max(values) - min(values) or 1, metrics=SCORE_METRICS)
     else:
         classes = tuple(map(label_text, names)) if names else _classes(counts)
-        if len(classes) > min(MAX_CLASSES, max(_FEW_CLASSES, len(labels) / 2)):
+        if len(classes) > min(MAX_CLASSES, max(_FEW_CLASSES, counts.total() / 2)):
             raise InputError(
-                f"{files[0]} has {len(classes):,} different labels in {len(labels):,} rows, such as "
-                f"{classes[0][:40]!r}: too many for classes. Is {task.label_columns[0]} the label column? "
-                "Scores must be plain numbers."
+                f"{files[0]} has {len(classes):,} different labels in {counts.total():,} rows, such as "
+                f"{classes[0][:40]!r}: too many for classes. The limit is {MAX_CLASSES:,}, with two rows for each on "
+                f"average. Is {task.label_columns[0]} the label column? Scores must be plain numbers."
             )
-        if wanted.metric == "f1" and len(classes) > 2:
-            raise InputError(f"f1 is for two classes, and {task.name} has {len(classes)}. Use macro_f1.")
         metrics = tuple(name for name in CLASS_METRICS if name != "f1" or len(classes) == 2)
         task = replace(task, labels=classes, metrics=metrics)
-    return replace(task, metrics=tuple(sorted(task.metrics, key=lambda name: name != wanted.metric))), place
+    if len(task.labels) == 2:
+        task = replace(task, positive=_positive(task.labels, counts, wanted.positive))
+    elif metric == "f1" or wanted.positive is not None:
+        advice = f"{len(task.labels)}. Use macro_f1" if task.labels else "scores"
+        raise InputError(f"f1 and --positive are for two classes, and {task.name} has {advice}.")
+    return replace(task, metrics=tuple(sorted(task.metrics, key=lambda name: name != metric))), place
 
 
-def _place(task: Task, data: Path) -> Path:
-    if data.is_dir():
-        with reading(data):
-            tables = [
-                path
-                for path in data.iterdir()
-                if path.suffix.lower() in SUFFIXES and not path.name.lower().startswith((".", "~$", "readme", "licen"))
-            ]
-        return tables[0] if len(tables) == 1 and not named_files(task, data, "train") else task_folder(task, data)
-    return data
+def _positive(classes: tuple[str, ...], counts: Counter[str], chosen: str | None) -> int:
+    """The rarer class, unless the user or the labels say which: a constant model has a high F1 of the commoner."""
+    keys = [class_key(name) for name in classes]
+    if chosen is not None:
+        if chosen not in classes and (not chosen.strip() or class_key(label_text(chosen)) not in keys):
+            raise unknown("--positive class", chosen, classes)
+        return classes.index(chosen) if chosen in classes else keys.index(class_key(label_text(chosen)))
+    if tuple(sorted(keys)) in _NO_AND_YES:
+        return keys.index(max(keys))
+    first, second = (sum(count for label, count in counts.items() if class_key(label) == key) for key in keys)
+    return int(second <= first)
 
 
 def _are_scores(counts: Counter[str], path: Path) -> bool:

@@ -32,15 +32,17 @@ class TaskData:
     facts: Facts
 
 
-def load_task(task: Task, folder: str | None, tokenizer: Tokenizer, cache: Path, both_orders: bool = False) -> TaskData:
-    splits = read_task(task, Path(folder) if folder else hub.glue_folder(task.name))
+def load_task(
+    task: Task, folder: str | None, tokenizer: Tokenizer, cache: Path, both_orders: bool = False, wary: bool = True
+) -> TaskData:
+    splits = read_task(task, Path(folder) if folder else hub.glue_folder(task.name), wary)
     encoded = {}
     for name, split in splits.items():
         texts, labels = split.texts, split.labels
         if name == "train" and both_orders and task.symmetric:
             texts, labels = texts + [pair[::-1] for pair in texts], labels * 2
         encoded[name] = Examples(_encode(texts, tokenizer, cache / "tasks"), np.array(labels))
-    return TaskData(task, encoded, data_facts(splits))
+    return TaskData(task, encoded, data_facts(task, splits))
 
 
 def _encode(texts: list[tuple[str, ...]], tokenizer: Tokenizer, folder: Path) -> Sequences:

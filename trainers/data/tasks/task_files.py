@@ -1,110 +1,49 @@
-"""Finds a task's splits in a folder and reads them as checked examples. Needs no torch."""
+"""Reads a task's splits as checked examples, with none of those for scoring among those for training. No torch."""
 
-import re
+import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
-from typing import Any
 
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.seeds import fingerprint
-from sb.search_spaces.tasks import TASKS, Task, plain, spellings
-from sb.trainers.data.tables import SUFFIXES, Columns, Table, cell_text, read_table, reading, row_error
+from sb.search_spaces.tasks import Task
+from sb.trainers.data.readers.columns import cell_text
 from sb.trainers.data.tasks.labels import class_key, ends_in_total, label_reader
-
-MAX_BYTES = 4 << 30  # a split is held in memory; MNLI with its parses is a tenth of this
-_DEV = "(?:dev|val|valid|validation)"
-_SPLITS = {
-    "train": "train(?:ing)?",
-    "dev": f"{_DEV}(?:matched)?",
-    "mismatched": f"{_DEV}mismatched",
-    "test": "test(?:matched)?",
-    "test_mismatched": "testmismatched",
-    "diagnostic": "diagnostic|ax",
-}
-_SHARD = re.compile(r"-\d+-of-(\d+)(-[0-9a-f]+)?$")
+from sb.trainers.data.tasks.split_names import named_files, passed_over, split_files
+from sb.trainers.data.tasks.task_tables import labelled_tables, unlabelled_rows
 
 
 @dataclass(frozen=True)
 class Split:
     texts: list[tuple[str, ...]]
     labels: list[float]  # class numbers in the task's order, or scores
+    remarks: list[str] = field(default_factory=list, compare=False)  # on what was left out of it, for the user
 
 
-def task_folder(task: Task, data: Path) -> Path:
-    """`data` holds the task folders, or is this task's own."""
-    if not data.is_dir():
-        raise InputError(f"--data takes a folder, and {data} is not one.")
-    with reading(data):
-        folders = sorted(item for item in data.iterdir() if item.is_dir())
-    named = [folder for folder in folders if plain(folder.name) in spellings(task)]
-    if len(named) > 1:
-        raise InputError(f"{data} has two folders for {task.name}: {named[0].name} and {named[1].name}. Name one.")
-    if named:
-        return named[0]
-    for other in TASKS.values():  # RTE and QNLI, or MRPC and QQP, would otherwise pass for each other
-        if other.name != task.name and not task.own and plain(data.name) in spellings(other):
-            raise InputError(f"{data} is the folder of {other.name}, not of {task.name}.")
-    if named_files(task, data, "train") or named_files(task, data, "test"):
-        return data
-    shown = ", ".join(folder.name for folder in folders[:20]) or "none"
-    raise InputError(f"{data} has no folder for {task.name} and no train file of its own. Its folders: {shown}.")
-
-
-def task_folders(tasks: Sequence[Task], data: Path) -> list[Path]:
-    folders = [task_folder(task, data) for task in tasks]
-    if len(tasks) > 1 and data in folders:
-        raise InputError(f"{data} is one task's folder. For several tasks, give the folder that holds theirs.")
-    return folders
-
-
-def split_files(task: Task, place: Path) -> dict[str, list[Path]]:
-    """`train`, `dev` and MNLI's `mismatched`. A user's own task may lack `dev`, or be a single file."""
-    if task.own and place.is_file():
-        return {"train": [place]}
-    found = {name: files for name in ("train", "dev", "mismatched") if (files := named_files(task, place, name))}
-    for name in ("train",) if task.own else ("train", "dev"):
-        if name not in found:
-            names = "train" if name == "train" else "dev, val or validation"
-            raise InputError(f"{place} has no {name} file: one named {names}, ending in {', '.join(SUFFIXES)}.")
-    return found
-
-
-def read_task(task: Task, place: Path) -> dict[str, Split]:
-    splits = {name: _read_split(task, files) for name, files in split_files(task, place).items()}
+def read_task(task: Task, place: Path, wary: bool = True) -> dict[str, Split]:
+    """`wary` refuses rows that can be read, but look like mistakes. A job that has begun is past asking."""
+    files = split_files(task, place)
+    splits = {name: _read_split(task, paths, wary) for name, paths in files.items()}
+    if not task.own:
+        return splits
+    _check_range(task, splits["train"], files["train"][0])
     if "dev" not in splits:
         splits["train"], splits["dev"] = _hold_out(task, splits["train"], place)
+    if place.is_dir():
+        splits["train"] = _without_leaks(
+            task, splits, place, [path for paths in files.values() for path in paths], wary
+        )
     return splits
 
 
-def read_tables(files: list[Path], columns: Columns, bare: Sequence[str] = ()) -> Iterator[tuple[Path, Table]]:
-    with reading(files[0]):
-        if sum(path.stat().st_size for path in files) > MAX_BYTES:
-            raise InputError(f"{files[0]} is larger than the limit of {MAX_BYTES >> 30} GB for a split.")
-    return ((path, read_table(path, columns, bare)) for path in files)
-
-
-def read_unlabelled(
-    files: list[Path], texts: Columns, others: Columns, bare: Sequence[str] = ()
-) -> tuple[list[tuple[str, ...]], list[list[Any]]]:
-    """Each row's texts, and its cells in the other columns."""
-    examples, cells = [], []
-    for path, table in read_tables(files, [*texts, *others], bare):
-        for number, row in table.rows:
-            try:
-                examples.append(tuple(map(cell_text, row[: len(texts)])))
-            except InputError as error:
-                raise row_error(path, number, error) from None
-            cells.append(row[len(texts) :])
-    if not examples:
-        raise InputError(f"{files[0]} has no rows.")
-    return examples, cells
-
-
-def data_facts(splits: dict[str, Split]) -> Facts:
-    return Facts(data=data_fingerprint(splits), rows=(len(splits["train"].labels), len(splits["dev"].labels)))
+def data_facts(task: Task, splits: dict[str, Split]) -> Facts:
+    data = data_fingerprint(splits)
+    if task.metrics[0] == "f1" and task.positive != 1:  # the F1 of another class is another score
+        data = fingerprint(data, task.positive)
+    return Facts(data=data, examples=data, rows=(len(splits["train"].labels), len(splits["dev"].labels)))
 
 
 def data_fingerprint(splits: dict[str, Split]) -> str:
@@ -112,60 +51,86 @@ def data_fingerprint(splits: dict[str, Split]) -> str:
     return fingerprint([(splits[name].texts, splits[name].labels) for name in ("train", "dev")])
 
 
-def named_files(task: Task, folder: Path, split: str) -> list[Path]:
-    pattern = re.compile(f"(?:{'|'.join(spellings(task))})?(?:{_SPLITS[split]})")
-    with reading(folder):
-        files = sorted(
-            path
-            for path in folder.iterdir()
-            if path.suffix.lower() in SUFFIXES
-            and not path.name.startswith((".", "~$"))
-            and pattern.fullmatch(plain(_SHARD.sub("", path.stem)))
-        )
-    if len({(_SHARD.sub("", path.stem), path.suffix) for path in files}) > 1:
-        raise InputError(f"{folder} has several {split} files: {', '.join(path.name for path in files)}. Keep one.")
-    if files and (shard := _SHARD.search(files[0].stem)) and int(shard[1]) != len(files):
-        raise InputError(f"{folder} has {len(files)} of the {int(shard[1])} parts of its {split} split.")
-    return files
-
-
-def _read_split(task: Task, files: list[Path]) -> Split:
+def _read_split(task: Task, files: list[Path], wary: bool) -> Split:
     split = Split([], [])
-    for path, table in read_tables(files, [*task.texts, task.label_columns], task.bare_columns):
-        if task.own and table.rows and ends_in_total(task, table):
-            total = InputError("the last row looks like a total, not an example. Remove it.")
-            raise row_error(path, table.rows[-1][0], total)
-        read_label = label_reader(task, table)
-        for number, (*texts, label) in table.rows:
+    for table in labelled_tables(task, files, wary):
+        rows = list(table.rows)
+        if task.own and rows and ends_in_total(task, rows, table.class_names):
+            raise table.error(rows[-1][0], "the last row looks like a total, not an example. Remove it.")
+        read_label = label_reader(task, rows, table.class_names)
+        rows.reverse()
+        while rows:  # each is freed as its example is made
+            number, (*cells, label) = rows.pop()
             try:
                 split.labels.append(read_label(label))
-                split.texts.append(tuple(map(cell_text, texts)))
+                split.texts.append(texts := tuple(map(cell_text, cells)))
+                if wary and task.own and not any(texts):
+                    raise InputError("a text is missing.")
             except InputError as error:
-                raise row_error(path, number, error) from None
+                raise table.error(number, error) from None
     if len(split.labels) < 2:
         raise InputError(f"{files[0]} has {len(split.labels)} examples; a split needs at least two.")
-    for names, column in zip(task.texts, zip(*split.texts, strict=True), strict=True):
-        if not any(column):
+    for place, names in enumerate(task.texts):
+        if not any(texts[place] for texts in split.texts):
             raise InputError(f"{files[0]} has no text at all in its {names[0]} column.")
     return split
+
+
+def _check_range(task: Task, train: Split, path: Path) -> None:
+    """Scores are scaled by the range that they had when the job was queued."""
+    low, high = min(train.labels), max(train.labels)
+    if not task.labels and (low != 0 or not math.isclose(high, task.top_score)):
+        raise InputError(
+            f"The scores in {path} run from {task.offset + low:g} to {task.offset + high:g}, and ran from "
+            f"{task.offset:g} to {task.offset + task.top_score:g} when the job was queued. Queue it again."
+        )
+
+
+def _input(texts: tuple[str, ...]) -> tuple[str, ...]:
+    """The same for copies of a text in another case or spacing, and for a pair in either order."""
+    return tuple(sorted(" ".join(class_key(text).split()) for text in texts))
 
 
 def _hold_out(task: Task, whole: Split, place: Path) -> tuple[Split, Split]:
     """A tenth of each class, chosen by a hash of the texts, so that every model and seed meets the same dev set.
 
-    Copies of a text, or of a pair in either order, stay on one side: a dev example that was trained on would flatter
-    the score.
+    Copies of an input stay on one side: a dev example that was trained on would flatter the score.
     """
-    keys = [fingerprint(sorted(" ".join(class_key(text).split()) for text in texts)) for texts in whole.texts]
+    keys = [fingerprint(_input(texts)) for texts in whole.texts]
     strata: dict[float, list[str]] = defaultdict(list)
     for key, label in dict(sorted(zip(keys, whole.labels, strict=True))).items():
         strata[label if task.labels else 0].append(key)
     held = {key for group in strata.values() for key in group[: max(round(len(group) / 10), len(group) > 1)]}
-    train, dev = Split([], []), Split([], [])
-    for key, texts, label in zip(keys, whole.texts, whole.labels, strict=True):
-        split = dev if key in held else train
-        split.texts.append(texts)
-        split.labels.append(label)
     if len(held) < 2:
         raise InputError(f"{place} has too few different examples to hold some out. Add more, or a dev file.")
-    return train, dev
+    return _part(whole, [key not in held for key in keys]), _part(whole, [key in held for key in keys])
+
+
+def _part(whole: Split, is_kept: list[bool]) -> Split:
+    return Split(list(compress(whole.texts, is_kept)), list(compress(whole.labels, is_kept)))
+
+
+def _without_leaks(task: Task, splits: dict[str, Split], folder: Path, read: list[Path], wary: bool) -> Split:
+    scored = {_input(texts) for name, split in splits.items() if name != "train" for texts in split.texts}
+    remarks = []
+    try:  # a test file is not needed, so one that cannot be read stops nothing
+        if tests := named_files(task, folder, "test"):
+            read = read + tests
+            scored.update(_input(texts) for texts, _ in unlabelled_rows(task, tests))
+    except InputError as error:
+        remarks.append(f"The test set was not searched for training rows. {error}")
+    whole = splits["train"]
+    train = _part(whole, [_input(texts) not in scored for texts in whole.texts])
+    if len(train.labels) < 2:
+        if not wary:
+            return whole
+        raise InputError(
+            f"{len(whole.labels) - len(train.labels):,} of the {len(whole.labels):,} training rows in {folder} are "
+            "in its dev or test set too, which leaves too few to train on."
+        )
+    if count := len(whole.labels) - len(train.labels):
+        remarks.append(f"{count:,} of {len(whole.labels):,} training rows are left out: their input is in dev or test.")
+    if unused := passed_over(folder, read):
+        remarks.append(f"Not used: {', '.join(unused[:20])}{f' and {len(unused) - 20:,} more' * (len(unused) > 20)}.")
+    train.remarks.extend(remarks)
+    return train

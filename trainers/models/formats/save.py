@@ -41,6 +41,8 @@ def save_classifier(model: Classifier, task: Task, tokenizer: Any, folder: Path)
         "label2id": {name: index for index, name in enumerate(names)},
         "problem_type": "single_label_classification" if task.labels else "regression",
     }
+    if task.own and len(task.labels) == 2:
+        labels["positive_label"] = task.labels[task.positive]  # the class whose F1 was measured
     with atomic(folder, over_folder=True) as draft:
         if isinstance(model, FastClassifier):
             _write_fast(model, labels, draft)

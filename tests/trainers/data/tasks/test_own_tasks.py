@@ -1,8 +1,8 @@
 """Users' own tables and suites, as they save them."""
 
 import csv
-import json
 import random
+from dataclasses import replace
 
 import datasets
 import pandas
@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from sb.scheduler.adding.requests import FinetuneRequest
 from sb.scheduler.adding.task_sources import requested_sources
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.suites import OwnTask
@@ -17,7 +18,8 @@ from sb.search_spaces.tasks import TASKS
 from sb.store.workspace import Workspace
 from sb.trainers.data.tasks.hub_tables import save_hub_tables
 from sb.trainers.data.tasks.own_tasks import describe_task
-from sb.trainers.data.tasks.task_files import read_task, read_unlabelled
+from sb.trainers.data.tasks.task_files import read_task
+from sb.trainers.data.tasks.task_tables import unlabelled_rows
 
 TEXTS = ["n/a", "null", 'He said "no", twice.', "two\nlines", "=1+1", "Größe; 大", *(f"text {n}" for n in range(34))]
 LABELS = [("good", "bad", "n/a", "null")[index % 4] for index in range(len(TEXTS))]
@@ -43,7 +45,7 @@ def examples(path, **options):
 def table(folder, labels, name="data.csv", separator=";"):
     with (folder / name).open("w", newline="") as file:
         csv.writer(file, delimiter=separator).writerows(
-            [("review_text", "mood"), *((f"t{n}", y) for n, y in enumerate(labels))]
+            [("review_text", "mood"), *((f"{name[0]}{n}{name[1]}", y) for n, y in enumerate(labels))]
         )
     return folder / name
 
@@ -54,7 +56,7 @@ FORMS = {
         "sep=;\nMy reviews;;\n;;\n" + FRAME.to_csv(sep=";", index=False) + ";;\n"
     ),
     "joined.csv": lambda path: path.write_text(FRAME[:9].to_csv(index=False) + FRAME[9:].to_csv(index=False)),
-    "cased.csv": lambda path: FRAME.assign(Mood=[y.upper() + " " if n % 3 else y for n, y in enumerate(LABELS)]).to_csv(
+    "cased.csv": lambda path: FRAME.assign(Mood=[y.title() + " " if n % 3 else y for n, y in enumerate(LABELS)]).to_csv(
         path
     ),
     "data.tsv": lambda path: FRAME.to_csv(path, sep="\t"),
@@ -114,7 +116,8 @@ def test_classes_and_scores_are_told_apart(labels, metric, classes, span, tmp_pa
     [
         (["a", "b", ""] * 9, None, "line 4: the label is missing"),
         (["a", "A"] * 9, None, "two different labels"),
-        (["0.5", "1.5", "2.5", "n/a"] * 9, None, "line 5: the label 'n/a' is not a plain number"),
+        (["0.5", "1.5", "2.5", "n/a"] * 9, None, "line 5: the label is missing"),
+        (["0.5", "1.5", "2.5", "high"] * 9, None, "line 5: the label 'high' is not a plain number"),
         (["1,250", "7"] * 9, None, "line 2: '1,250' is ambiguous"),
         (["1.250", "7,5"] * 9, None, "line 3: '7,5' is ambiguous"),
         (["a", "b"] * 9, "spearman", "not a plain number"),
@@ -167,10 +170,10 @@ def test_classes_that_a_file_names_are_never_merged(tmp_path):
 def test_another_table_of_four_columns_does_not_pass_for_cola(tmp_path):
     cola, path = TASKS["cola"], tmp_path / "new.tsv"
     path.write_text("gj04\t1\t\tA sentence.\n")
-    assert read_unlabelled([path], cola.texts, [], cola.bare_columns)[0] == [("A sentence.",)]
+    assert list(unlabelled_rows(cola, [path])) == [(("A sentence.",), [])]
     path.write_text("id\tstars\treview\tauthor\n7\t1\tA sentence.\tsomeone\n")
     with pytest.raises(InputError, match="no column is named 'sentence'"):
-        read_unlabelled([path], cola.texts, [], cola.bare_columns)
+        list(unlabelled_rows(cola, [path]))
 
 
 def test_a_dev_file_is_used_whole_and_a_test_file_never(tmp_path):
@@ -183,19 +186,12 @@ def test_a_dev_file_is_used_whole_and_a_test_file_never(tmp_path):
         read(tmp_path)
 
 
-def test_files_that_cannot_be_read_say_how_to_save_them(tmp_path):
-    (tmp_path / "book.xlsx").write_bytes(b"PK\x03\x04")
-    (tmp_path / "old.csv").write_bytes("review_text,mood\nGröße,a\n".encode("cp1252"))
-    (tmp_path / "many.jsonl").write_text(json.dumps({"review_text": "a", "mood": ["x", "y"]}))
-    for name, message in {"book.xlsx": "as CSV UTF-8", "old.csv": "as UTF-8", "many.jsonl": "one class"}.items():
-        with pytest.raises(InputError, match=message):
-            read(tmp_path / name)
-
-
 @pytest.mark.parametrize("columns", [["Review Text"], ["Review Text", "id"]])
 def test_unlabelled_texts_survive_a_spreadsheet(columns, tmp_path):
     FRAME[columns].to_csv(tmp_path / "new.csv", index=False)
-    assert read_unlabelled([tmp_path / "new.csv"], [["review text"]], [])[0] == [(text,) for text in TEXTS]
+    assert list(unlabelled_rows(replace(TASKS["sst2"], texts=[["review text"]]), [tmp_path / "new.csv"])) == [
+        ((text,), []) for text in TEXTS
+    ]
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "csv"])
@@ -204,7 +200,9 @@ def test_a_hub_data_set_is_copied_once_for_each_revision(suffix, tmp_path, monke
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
     with pytest.raises(InputError, match=r"(?s)someone/reviews.*a labelled file"):
-        requested_sources(Workspace(tmp_path), "mine", "someone/reviews", None, ["Review Text"], "Mood")
+        requested_sources(
+            Workspace(tmp_path), FinetuneRequest("m", task="mine", data="someone/reviews", label_column="Mood")
+        )
     (tmp_path / "someone/reviews/data").mkdir(parents=True)
     for split, rows in {"train": FRAME[:30], "validation": FRAME[30:], "test": FRAME[:4]}.items():
         getattr(rows, f"to_{suffix}")(f"someone/reviews/data/{split}-00000-of-00001.{suffix}", index=False)
@@ -214,14 +212,16 @@ def test_a_hub_data_set_is_copied_once_for_each_revision(suffix, tmp_path, monke
         folders.append(save_hub_tables("someone/reviews", None, tmp_path / "copies"))
     assert folders[0] == folders[1] != folders[2]
     expected = list(zip(TEXTS, LABELS, strict=True))
-    assert examples(folders[0]) == {"train": expected[:30], "dev": expected[30:]}
+    assert examples(folders[0]) == {"train": expected[4:30], "dev": expected[30:]}
 
 
 def suite(tmp_path, text, names=None):
     (tmp_path / "suite").mkdir(exist_ok=True)
     table(tmp_path / "suite", "ab" * 10)
     (tmp_path / "suite" / "mine.toml").write_text("\ufeff" + text)
-    return requested_sources(Workspace(tmp_path), names, suite=str(tmp_path / "suite" / "mine.toml"))
+    return requested_sources(
+        Workspace(tmp_path), FinetuneRequest("m", task=names, suite=tmp_path / "suite" / "mine.toml")
+    )
 
 
 OWN = "[tasks.mood]\ndata = 'data.csv'\ntext-column = 'review_text'\nLabel = 'mood'\n"

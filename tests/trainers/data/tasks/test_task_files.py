@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.tasks import TASKS
+from sb.trainers.data.tasks.split_names import task_folder
 from sb.trainers.data.tasks.task_data import load_task
-from sb.trainers.data.tasks.task_files import data_fingerprint, read_task, task_folder
+from sb.trainers.data.tasks.task_files import data_fingerprint, read_task
 
 RTE = TASKS["rte"]
 TEXTS = [('"Go," he said.', "n/a"), ('An "open quote', "null"), ("Café; naïve, 3|4", 'it ends"'), ("007", "")]
@@ -145,7 +146,7 @@ def test_the_hubs_float32_scores_are_the_same_data(tmp_path):
         (".jsonl", json.dumps(dict(zip(HEADER, ["a", None, 0], strict=True))), "line 1: a text is missing"),
         (".jsonl", "\n{broken", "line 2: not JSON Lines"),
         (".parquet", "text", "Cannot read .*train.parquet"),
-        (".tsv", lambda path: path.write_text(GLUE_TSV, encoding="utf-16"), "not UTF-8"),
+        (".tsv", lambda path: path.write_text(GLUE_TSV, encoding="utf-32"), "line 1: cannot decode"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_place(suffix, text, message, tmp_path):

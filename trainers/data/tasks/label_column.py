@@ -1,0 +1,115 @@
+"""Surveys the labels of a user's training set, and refuses those that are missing or several to a row."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+from sb.search_spaces.errors import InputError
+from sb.search_spaces.tasks import Task
+from sb.trainers.data.readers.columns import Table
+from sb.trainers.data.tasks.labels import label_text
+from sb.trainers.data.tasks.several_labels import could_be_number, several_labels
+from sb.trainers.data.tasks.task_tables import labelled_tables
+
+# What pandas, R, databases and spreadsheets write for an empty cell.
+_MISSING = {
+    "",
+    "nan",
+    "NaN",
+    "NAN",
+    "NA",
+    "<NA>",
+    "NULL",
+    "\\N",
+    "#N/A",
+    "#VALUE!",
+    "#REF!",
+    "#DIV/0!",
+    "#NAME?",
+    "#NUM!",
+}
+# Among words these are classes in published data sets. Among numbers they are gaps.
+_MISSING_AMONG_NUMBERS = {"na", "n/a", "n.a.", "none", "null", "nil", "missing", "?", "-", "--", "."}
+_SHOWN = 10
+
+
+class LabelColumn:
+    """One pass over the files, which keeps no text."""
+
+    def __init__(self, task: Task, files: Sequence[Path]) -> None:
+        self.cells = Counter[str]()
+        self.places: dict[str, list[tuple[int, int]]] = {}  # of each cell's first rows: the table, and the row's number
+        self.tables: list[Table] = []
+        self.characters = 0
+        for index, table in enumerate(labelled_tables(task, files)):
+            self.tables.append(table)
+            for number, (*texts, label) in table.rows:
+                cell = _cell(label)
+                self.cells[cell] += 1
+                if self.cells[cell] <= _SHOWN:
+                    self.places.setdefault(cell, []).append((index, number))
+                self.characters += sum(len(str(text)) for text in texts)
+        if not self.cells:
+            raise InputError(f"{files[0]} has no rows.")
+        self.class_names = self.tables[0].class_names
+
+    def counts(self, are_scores: bool) -> Counter[str]:
+        """The rows of each label. `are_scores` is the user's word that a comma is a decimal comma."""
+        gaps = self._gaps()
+        found = None if self.class_names else several_labels([cell for cell in self.cells if cell not in gaps])
+        if found and not (are_scores and could_be_number(found[0])):
+            cell, count = found
+            advice = " If it is a score with a decimal comma, say so with --metric spearman." * could_be_number(cell)
+            raise self._error(
+                cell,
+                f"{cell[:60]!r} is several labels. The column has {count:,} labels, several to a row, and sb trains "
+                f"on one class or one number for each row. Make a task of each label.{advice}",
+            )
+        self._refuse_missing(gaps)
+        self._refuse_header()
+        names = {str(index): name for index, name in enumerate(self.class_names or ())}
+        counts = Counter[str]()
+        for cell, count in self.cells.items():
+            counts[label_text(names.get(label_text(cell), cell))] += count
+        return counts
+
+    def _error(self, cell: str, cause: str) -> InputError:
+        index, number = self.places[cell][0]
+        return self.tables[index].error(number, cause)
+
+    def _gaps(self) -> list[str]:
+        gaps = [cell for cell in self.cells if cell in _MISSING or cell.lower() in _MISSING_AMONG_NUMBERS]
+        others = self.cells.keys() - gaps
+        if len(others) < 2 or not all(could_be_number(cell) or cell.lower() in ("true", "false") for cell in others):
+            return [cell for cell in gaps if cell in _MISSING]
+        return gaps
+
+    def _refuse_missing(self, gaps: list[str]) -> None:
+        if gaps:
+            places, count = (
+                sorted(place for cell in gaps for place in self.places[cell]),
+                sum(map(self.cells.__getitem__, gaps)),
+            )
+            numbers = [str(number) for index, number in places[:_SHOWN] if index == places[0][0]]
+            rows = f"{self.tables[0].unit}s {', '.join(numbers)}{', ...' * (count > len(numbers))}"
+            written = f" (it is {gaps[0]!r}; rename that if it is a class)" if gaps[0] else ""
+            every = f" {count:,} rows have none: {rows}. Label them or remove them." if count > 1 else ""
+            raise self._error(gaps[0], f"the label is missing{written}.{every}")
+
+    def _refuse_header(self) -> None:
+        """With --columns, a header of other names would become an example with a class of its own."""
+        first = next(iter(self.cells))
+        is_alone = self.cells[first] == 1 and min(islice(self.cells.values(), 1, None), default=0) >= 5
+        if is_alone and not self.tables[0].has_header and not could_be_number(first):
+            raise self._error(
+                first,
+                f"this looks like a header: no other row has the label {first[:40]!r}. "
+                "Name its columns with --text-column and --label-column, not with --columns.",
+            )
+
+
+def _cell(label: object) -> str:
+    if isinstance(label, list) and len(label) < 2:
+        return _cell(label[0] if label else None)
+    return "" if label is None else " ".join(str(label).split())

@@ -1,0 +1,53 @@
+"""Tells a column with several labels in a cell from one of classes or of numbers with a decimal comma."""
+
+import re
+from collections.abc import Collection
+
+_LIST = re.compile(r"\[(.*)\]|\((.*,.*)\)|\{(.*,.*)\}")
+_IDS = re.compile(r"(0|[1-9]\d*)(,(0|[1-9]\d*))*")
+_DECIMAL = re.compile(r"[+−-]?[\d.]*,?\d+([eE][+-]?\d+)?")
+
+
+def several_labels(cells: Collection[str]) -> tuple[str, int] | None:
+    """A cell that holds several labels, and how many different ones the column has. `cells` are its distinct ones."""
+    if all(map(_DECIMAL.fullmatch, cells)):
+        return _ids(cells)
+    if any(found := [_LIST.fullmatch(cell) for cell in cells]):
+        lists = {
+            cell: _items(match[match.lastindex or 0]) if match else [cell]
+            for cell, match in zip(cells, found, strict=True)
+        }
+        widest = max(lists, key=lambda cell: len(lists[cell]))
+        labels = {label for items in lists.values() for label in items}
+        if len(lists[widest]) > 1:
+            is_flags = labels <= {"0", "1", "0.0", "1.0", "True", "False"} and len(set(map(len, lists.values()))) == 1
+            return widest, len(lists[widest]) if is_flags else len(labels)
+    for separator in ",;|+/ ":
+        parts = {cell: [part.strip() for part in cell.split(separator)] for cell in cells}
+        labels = {label for items in parts.values() for label in items}
+        joined = [cell for cell, items in parts.items() if len(items) > 1]
+        # `Arts, Crafts` is one class, unless each part is a label by itself or the parts combine freely.
+        of_labels = [cell for cell in joined if all(part in parts for part in parts[cell])]
+        if of_labels or (separator in ",;|" and len(parts) > len(labels)):
+            return (of_labels or joined)[0], len(labels)
+    return None
+
+
+def could_be_number(cell: str) -> bool:
+    return bool(_DECIMAL.fullmatch(cell))
+
+
+def _items(text: str) -> list[str]:
+    """Of a list as Python, JSON or NumPy prints it."""
+    return [item.strip(" '\"") for item in re.split("," if "," in text else r"(?<=['\"\d.]) +", text) if item.strip()]
+
+
+def _ids(cells: Collection[str]) -> tuple[str, int] | None:
+    """`0,2` is a number only beside what no list of ids has: a sign, a point, `3,05`, `2,2`, or `,0` throughout."""
+    lists = [cell.split(",") for cell in cells]
+    pairs = [items for items in lists if len(items) > 1]
+    if not all(map(_IDS.fullmatch, cells)) or any(first == second for first, second in pairs):
+        return None
+    if all(items[1:] == ["0"] for items in lists) or all(len(second) == 3 for _, second in pairs):
+        return None  # thousands are refused with their line when they are read
+    return ",".join(pairs[0]), len({label for items in lists for label in items})

@@ -1,11 +1,18 @@
 """The device and the precision to train with."""
 
 import ctypes
+import os
 import platform
 import re
+import shutil
+import sysconfig
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
+from importlib.util import find_spec
+from itertools import cycle
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -39,13 +46,34 @@ class Hardware:
                 "Install a build that has; for a V100, PyTorch's CUDA 12.6 build."
             )
 
+    @property
+    def dtype(self) -> torch.dtype:
+        return _DTYPES[self.precision]
+
     def autocast(self) -> torch.autocast:
         # Its cache of converted weights would outlive a CUDA graph's recording.
-        return torch.autocast(self.device.type, _DTYPES[self.precision], self.precision != "fp32", cache_enabled=False)
+        return torch.autocast(self.device.type, self.dtype, self.precision != "fp32", cache_enabled=False)
 
     @property
     def has_graphs(self) -> bool:
         return self.device.type == "cuda"
+
+    @property
+    def compiling_obstacle(self) -> str | None:
+        """Why `torch.compile` cannot serve this GPU. Finding that out by trying would take minutes."""
+        if torch.cuda.get_device_capability(self.device) < (8, 0):
+            return "Triton needs compute capability 8.0"
+        if not find_spec("triton"):
+            return "Triton is not installed"
+        if not any(map(shutil.which, [os.environ["CC"]] if "CC" in os.environ else ["gcc", "clang"])):
+            return "Triton needs a C compiler"
+        if not Path(sysconfig.get_path("include"), "Python.h").exists():
+            return "Triton needs Python's headers"
+        return None
+
+    @property
+    def name(self) -> str:
+        return torch.cuda.get_device_name() if self.device.type == "cuda" else "cpu"
 
     def seed(self, seed: int) -> None:
         # Not `torch.manual_seed`: it formats a stack trace for each back end that has not started, at every step.
@@ -53,13 +81,28 @@ class Hardware:
         if self.device.type == "cuda":
             torch.cuda.manual_seed(seed)
 
+    def side_by_side(self, jobs: Sequence[Callable[[], None]]) -> None:
+        """Run independent jobs. While a graph records they get branches of it, since each fills little of a GPU."""
+        if self.device.type != "cuda" or not torch.cuda.is_current_stream_capturing():
+            for job in jobs:
+                job()
+            return
+        trunk, branches = torch.cuda.current_stream(), _branches()[: len(jobs)]
+        for branch in branches:
+            branch.wait_stream(trunk)
+        for job, branch in zip(jobs, cycle(branches)):
+            with torch.cuda.stream(branch):
+                job()
+        for branch in branches:
+            trunk.wait_stream(branch)
+
     def wait(self) -> None:
         if self.device.type == "cuda":
             torch.cuda.synchronize()
 
     def describe(self) -> dict[str, Any]:
         return {
-            "device": torch.cuda.get_device_name() if self.device.type == "cuda" else "cpu",
+            "device": self.name,
             "precision": self.precision,
             "threads": torch.get_num_threads(),
             "versions": {
@@ -67,6 +110,11 @@ class Hardware:
                 **{name: version(name) for name in ("torch", "transformers", "tokenizers", "numpy")},
             },
         }
+
+
+@cache
+def _branches() -> list[torch.cuda.Stream]:
+    return [torch.cuda.Stream() for _ in range(15)]
 
 
 @cache
@@ -80,7 +128,7 @@ def prepare_cpu() -> None:
 
 def is_out_of_memory(error: Exception) -> bool:
     """Partly by its words, since the CPU's allocator and CUDA's libraries raise no class of their own."""
-    words = ("out of memory", "DefaultCPUAllocator")
+    words = ("out of memory", "DefaultCPUAllocator", "_ALLOC_FAILED", "_ALLOCATION_FAILED", "std::bad_alloc")
     return isinstance(error, torch.OutOfMemoryError | MemoryError) or any(word in str(error) for word in words)
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,8 @@ def _order(seed: int, epoch: int, count: int) -> Ints:
 
 
 class Finetune:
+    verdicts: Path | None = None
+
     def __init__(
         self,
         weights: FastWeights | StockWeights,

@@ -4,6 +4,8 @@ import gc
 import math
 import time
 from collections.abc import Generator, Iterable, Iterator
+from copy import copy
+from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
@@ -27,9 +29,12 @@ from sb.trainers.messages import (
     Report,
     Working,
 )
+from sb.trainers.models.packing import PackedModel
 from sb.trainers.step.optimizer import Optimizer
 from sb.trainers.step.stepper import SIMPLER, Stepper, choose_execution
+from sb.trainers.step.verification import BATCHES, Verdict, remembered, verify
 
+_CHECKED_ROWS = 8
 _CHECK_EVERY = 50  # steps between looks at the loss, each of which stalls a GPU
 
 
@@ -49,6 +54,7 @@ class Workload(Protocol):
     rates: dict[Tensor, float]
     micro_batch_size: int | None  # the loop lowers these two when memory runs out
     evaluation_size: int
+    verdicts: Path | None  # where the checks of graphs and compiled code are stored; a benchmark makes none
     notices: list[str]  # for the user; the loop passes them on
 
     def micro_batches(self, step: int) -> Iterable[object]: ...
@@ -65,14 +71,36 @@ class Loop:
         """Only a trial that is `alone` splits its batches for lack of memory, so that no neighbour changes its sums."""
         self.workload, self.hardware, self.alone = workload, workload.hardware, alone
         workload.model.to(self.hardware.device)
+        execution = choose_execution(workload.settings.execution, workload.model, workload.steps, self.hardware)
+        while fault := self._fault(execution):
+            execution = self._give_up(execution, f"failed their check: {fault}")
         self.optimizer = Optimizer(workload.model, workload.settings, workload.steps, self.hardware, workload.rates)
-        self._execute(choose_execution(workload.settings.execution, workload.model, workload.steps, self.hardware))
+        self._execute(execution)
         self.step = 0
         self.tick_steps = [math.ceil(workload.steps * tick / TICKS) for tick in range(TICKS + 1)]
         self.losses = torch.zeros(TICKS, dtype=torch.float64, device=self.hardware.device)  # summed for each tick
 
+    def _fault(self, execution: str) -> str | None:
+        """What is wrong with this execution here. It is checked on a few small batches, once in a workspace."""
+        workload, model = self.workload, self.workload.model
+        is_plain = execution == "plain" or (execution == "static" and not self.hardware.has_graphs)
+        if is_plain or workload.verdicts is None or not workload.steps or not isinstance(model, PackedModel):
+            return None
+
+        def check() -> Verdict:
+            small = copy(workload)
+            small.micro_batch_size = min(_CHECKED_ROWS, workload.micro_batch_size or _CHECKED_ROWS)
+            batches = [list(islice(small.micro_batches(step), 2)) for step in range(BATCHES)]
+            return verify(model, workload.settings, self.hardware, execution, batches)
+
+        return remembered(workload.verdicts, model, workload.settings, self.hardware, execution, check).fault
+
+    def _give_up(self, execution: str, reason: str) -> str:
+        self.workload.notices.append(f"Training goes on without {execution} steps, which {reason}")
+        return SIMPLER[execution]
+
     def _execute(self, execution: str) -> None:
-        self.stepper = Stepper(self.workload.model, self.optimizer, self.hardware, execution)
+        self.stepper = Stepper(self.optimizer, execution)
 
     def train_step(self) -> Tensor:
         workload = self.workload
@@ -103,8 +131,7 @@ class Loop:
         if execution not in SIMPLER:
             raise error
         cause = str(error).strip().partition("\n")[0]
-        workload.notices.append(f"Training goes on without {execution} steps, which failed: {cause}")
-        return SIMPLER[execution]
+        return self._give_up(execution, f"failed: {cause}")
 
     def _evaluate(self, tick: int) -> Working[tuple[float | None, dict[str, float]]]:
         while True:
@@ -173,3 +200,4 @@ class Loop:
     def _restore(self, path: Path) -> None:
         if values := checkpoint.restore(path, self._tensors(), self.workload.notices.append):
             self.step, self.workload.micro_batch_size = values["step"], values["micro_batch_size"]
+            self.optimizer.refresh(self.optimizer.state)

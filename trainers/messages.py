@@ -29,6 +29,11 @@ class Assignment:
     threads: int | None = None  # None leaves torch's own number
     alone: bool = True  # no other worker shares the device's memory
 
+    @property
+    def verdicts(self) -> Path:
+        """Those on CUDA graphs and compiled code."""
+        return self.cache / "verdicts"
+
     def wins(self, score: float) -> bool:
         return self.best is None or self.spec.sign * (score - self.best) > 0
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -28,6 +29,8 @@ _HELD_OUT = Pretraining(masking="token", mask_rate=0.15, mask_token_rate=1, rand
 
 
 class Pretrain:
+    verdicts: Path | None = None
+
     def __init__(
         self,
         model: Objective,
@@ -100,7 +103,7 @@ class Pretrain:
             micro_batch_size=self.micro_batch_size,
         )
         probe = Finetune(FastWeights(self.model.encoder.shape, self.model.encoder.state_dict()), data, settings, 0)
-        probe.steps = self.settings.probe_steps
+        probe.steps, probe.verdicts = self.settings.probe_steps, self.verdicts
         for progress in Loop(probe).train_to(probe.steps):
             yield replace(progress, phase="probing")
         return (yield from probe.measure("dev"))[data.task.metrics[0]]

@@ -4,9 +4,14 @@ import os
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+
+import pynvml
 
 from sb.scheduler.machine.gpu import BrokenDriver, Gpu, cuda_environment, find_gpu
 from sb.search_spaces.errors import InputError
+from sb.search_spaces.presets import PRESETS
 from sb.store.database import Store, StoreError
 from sb.store.workspace import Workspace
 
@@ -24,13 +29,25 @@ def checkup(workspace: Workspace, device: str) -> list[Finding]:
     try:
         gpu = find_gpu(device, to_train=True)
     except BrokenDriver as error:
-        return [Finding("device", False, str(error)), *checkup(workspace, "cpu")[1:]]
+        return [
+            Finding("device", False, str(error)),
+            *(item for item in checkup(workspace, "cpu") if item.check != "device"),
+        ]
     os.environ.update(cuda_environment(gpu))  # as a worker has it
-    from sb.trainers.selftest import try_device, try_precision
+    from sb.trainers.selftest import try_device, try_precision, try_steps, versions
 
     checks: dict[str, Callable[[], str]] = {
+        "versions": lambda: (
+            f"sb {version('smallbench-nlp')}, {versions()}"
+            + (f"; driver {pynvml.nvmlSystemGetDriverVersion()}" if gpu else "")
+        ),
         "device": lambda: try_device(gpu.name if gpu else None) + _crowding(workspace, gpu),
         "precision": try_precision,
+        **{
+            f"{preset}, {execution}": partial(try_steps, preset, execution)
+            for execution in (("static", "compiled") if gpu else ())
+            for preset in PRESETS
+        },
         "disk": lambda: _disk(workspace),
         "database": lambda: _database(workspace),
     }

@@ -70,6 +70,7 @@ class PretrainJob:
             windows, _ = yield from self._windows(spec.corpus, 0, known.corpus)
             self.corpus = Corpus.of(windows, evaluation)
             trial = Pretrain(self._model(self.fixed, 0), self.corpus, self.fixed, 0)
+            trial.verdicts = assignment.verdicts
             steps = yield from calibrate(trial, spec.budget or 0)
         sizes = extremes(spec.space["batch_size"]) if "batch_size" in spec.space else [self.fixed.batch_size]
         inputs = steps * max(int(size or 0) for size in sizes)

@@ -33,5 +33,7 @@ class TrialRunner:
                 yield from job.prepare(assignment)
             yield job.facts
             self.loaded = assignment.job_folder, job
-        loop = Loop(self.loaded[1].workload(assignment), assignment.alone)
+        workload = self.loaded[1].workload(assignment)
+        workload.verdicts = assignment.verdicts
+        loop = Loop(workload, assignment.alone)
         yield from loop.run(assignment.checkpoint, assignment.checkpoint_seconds, assignment.reported)

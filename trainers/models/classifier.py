@@ -1,5 +1,6 @@
 """Sequence classification and regression, on the fast encoder or on any of transformers' own."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from contextlib import nullcontext
@@ -18,7 +19,9 @@ from sb.trainers.models.encoder import Encoder
 from sb.trainers.models.initial import initialise
 from sb.trainers.models.packing import Packed, PackedModel, pack
 from sb.trainers.models.tables import UsedWords
-from sb.trainers.step.optimizer import depths
+
+# Parts of an encoder that come after its last layer.
+_ON_TOP = re.compile(r"pooler|final|ln_f|^norm\.")
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,24 @@ class LabelledBatch:
     inputs: Sequences
     targets: NDArray[Any]  # class numbers, or values from 0 to 1
     whole: int  # examples in the batch that this is part of
+
+
+def depths(encoder: nn.Module, layers: int) -> dict[Tensor, int]:
+    """The exponent on the layer-wise decay: 2 for the top layer, down to layers + 2 for the embeddings.
+
+    What is not listed, such as the head, has exponent 0.
+    """
+    stacks = [item for item in encoder.modules() if isinstance(item, nn.ModuleList) and len(item) == layers]
+    found: dict[Tensor, int] = {
+        parameter: layers + 1 - index
+        for stack in stacks
+        for index, layer in enumerate(stack)
+        for parameter in layer.parameters()
+    }
+    for name, parameter in encoder.named_parameters():
+        if parameter not in found and not _ON_TOP.search(name):
+            found[parameter] = layers + 2
+    return found
 
 
 class Classifier(nn.Module, ABC):
@@ -68,19 +89,19 @@ class FastClassifier(Classifier, PackedModel):
 
     def pack(self, batch: LabelledBatch, static: bool) -> Packed:
         whole = np.array(batch.whole, np.float32)
-        return pack(batch.inputs, static, rows=batch.inputs.starts, targets=batch.targets, whole=whole)
+        return pack(batch.inputs, static, targets=batch.targets, whole=whole)
 
     def loss(self, batch: Packed) -> Tensor:
         return _loss(self._logits(batch), batch["targets"]) / batch["whole"]
 
     def logits(self, inputs: Sequences) -> Tensor:
         device = self.encoder.device
-        return self._logits(pack(inputs, device.type != "cpu", rows=inputs.starts).to(device))
+        return self._logits(pack(inputs, device.type != "cpu").to(device))
 
     def _logits(self, batch: Packed) -> Tensor:
         shape = self.encoder.shape
         rate = shape.dropout if self.training else 0
-        x = self.encoder(batch, batch["rows"])
+        x = self.encoder(batch, firsts=True)
         if self.pooler is not None:
             x = self.pooler(dropout(x, rate if shape.family == "roberta" else 0))
             x = functional.gelu(x) if shape.family == "deberta" else x.tanh()

@@ -1,13 +1,16 @@
-"""The encoder of BERT, RoBERTa, ELECTRA and DeBERTa, on one flat matrix of tokens with no padding."""
+"""The encoder of BERT, RoBERTa, ELECTRA and DeBERTa, on one flat matrix of tokens."""
+
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sb.trainers.models.attention import Attention, Places, rotary_turns
+from sb.trainers.models.attention import Attention, Places, position_tables
 from sb.trainers.models.dropout import Mask, draw, dropout, masked
-from sb.trainers.models.layout import Layout
+from sb.trainers.models.layout import Grouped, Padded
 from sb.trainers.models.packing import Packed
+from sb.trainers.models.positions import rotary_turns
 from sb.trainers.models.regions import region
 from sb.trainers.models.shape import Shape
 from sb.trainers.models.tables import ShiftedTable
@@ -76,13 +79,24 @@ class Layer(nn.Module):
         self.down = nn.Linear(shape.inner, shape.hidden)
         self.down_norm = nn.LayerNorm(shape.hidden, shape.eps)
 
+    def product_parameters(self) -> list[nn.Parameter]:
+        """Those that only enter matrix products."""
+        linears = [item for item in (*self.children(), *self.attention.children()) if type(item) is nn.Linear]
+        return [p for module in (self.attention, *linears) for p in module.parameters(recurse=False)]
+
     def forward(
-        self, x: Tensor, stream: Tensor, places: Places, queries: Tensor | None = None, rows: Tensor | None = None
+        self,
+        x: Tensor,
+        stream: Tensor,
+        places: Places,
+        queries: Tensor | None = None,
+        rows: Tensor | None = None,
+        firsts: bool = False,
     ) -> tuple[Tensor, Tensor]:
         """The normalised output, and the residual stream. Under post-norm they are one and the same."""
-        context = self.attention(x, places, queries)
+        context = self.attention(x, places, queries, firsts)
         if rows is not None:
-            stream, context = stream.index_select(0, rows), context.index_select(0, rows)
+            stream, context = stream.index_select(0, rows), context if firsts else context.index_select(0, rows)
         rate = self.rate if self.training else 0
         outputs = self._feed(stream, context, draw(stream.shape, rate, x.device), draw(stream.shape, rate, x.device))
         return outputs[0], outputs[-1]
@@ -116,23 +130,28 @@ class Encoder(nn.Module):
         rows: Tensor | None = None,
         ids: Tensor | None = None,
         decoder_positions: nn.Embedding | None = None,
+        firsts: bool = False,
     ) -> Tensor:
         """The last layer's output for all tokens, or for `rows` alone, which spares most of that layer.
 
-        `ids` stand in for those of `batch`. With `decoder_positions` the last layer runs as DeBERTa's enhanced mask
-        decoder: twice over the same keys and values, with absolute positions added to the first queries.
+        With `firsts` the rows are each sequence's first token, which spares its attention too. `ids` stand in for
+        those of `batch`. With `decoder_positions` the last layer runs as DeBERTa's enhanced mask decoder: twice over
+        the same keys and values, with absolute positions added to the first queries.
         """
         x = self.embeddings(batch["ids"] if ids is None else ids, batch["types"], batch["positions"])
-        shape, layout = self.shape, Layout(batch, self.shape.heads, x.dtype)
+        shape, layout = self.shape, (Padded if batch.static else Grouped)(batch, self.shape.heads, x.dtype)
         turns = rotary_turns(batch["positions"], shape.hidden // shape.heads) if shape.rotary else None
-        places = Places(layout, self.embeddings.distances_within(layout.longest), turns)
+        queries, (*lower, last) = None, cast(list[Layer], self.layers)
+        passes = [layer.attention for layer in (*lower, *[last] * (1 if decoder_positions is None else 2))]
+        distances = self.embeddings.distances_within(layout.longest)
+        tables = [()] * len(passes) if distances is None else position_tables(passes, distances)
+        places = (Places(layout, own, turns) for own in tables)
         stream = x.float() if shape.pre_norm else x  # it grows, and half precision would round the layers' sums away
-        queries, (*lower, last) = None, self.layers
         for layer in lower:
-            x, stream = layer(x, stream, places)
+            x, stream = layer(x, stream, next(places))
         if decoder_positions is not None:
             absolute = decoder_positions(batch["positions"]).to(x.dtype)
             queries = x + absolute
-            queries, stream = last(x, stream + absolute if shape.pre_norm else queries, places, queries)
-        output: Tensor = last(x, stream, places, queries, rows)[0]
+            queries, stream = last(x, stream + absolute if shape.pre_norm else queries, next(places), queries)
+        output: Tensor = last(x, stream, next(places), queries, batch["firsts"] if firsts else rows, firsts)[0]
         return output

@@ -3,8 +3,9 @@
 import torch
 from torch import nn
 
-from sb.trainers.models.attention import Attention, rotary_turns
+from sb.trainers.models.attention import Attention
 from sb.trainers.models.encoder import Encoder
+from sb.trainers.models.positions import rotary_turns
 from sb.trainers.models.tables import ShiftedTable
 
 _OFFSETS = (1, -1, 2, -2)

@@ -8,17 +8,48 @@ from torch import Tensor
 from sb.trainers.models.packing import Packed
 
 _MASKED = -30_000.0  # finite in fp16, and far enough down for an exact zero after the softmax
+Heads = tuple[Tensor, ...]  # a group's queries, keys and values, each [heads, rows, length, head size]
 
 
-class Layout:
+def heads_first(qkv: Tensor) -> Heads:
+    """Views of [rows, length, 3, heads, head size]."""
+    return tuple(part.permute(2, 0, 1, 3) for part in qkv.unbind(2))
+
+
+def tokens_first(context: Tensor) -> Tensor:
+    """[heads, rows, length, head size] as [tokens, hidden]."""
+    return context.permute(1, 2, 0, 3).flatten(0, 1).flatten(1)
+
+
+class Padded:
+    """A static batch is one group whose tokens lie in their slots already, so nothing moves."""
+
     def __init__(self, batch: Packed, heads: int, dtype: torch.dtype) -> None:
-        self.heads, self.groups, self.static = heads, batch.groups, batch.static
+        self.heads, ((self.rows, self.longest),) = heads, batch.groups
+        self.mask = ((~batch["real_tokens"]).to(dtype) * _MASKED).view(self.rows, self.longest)
+        self.padding = [self.mask[None, :, None]]
+
+    def block(self, qkv: Tensor) -> Tensor:
+        return qkv.view(self.rows, self.longest, 3, self.heads, -1)
+
+    def split(self, qkv: Tensor) -> list[Heads]:
+        return [heads_first(self.block(qkv))]
+
+    def join(self, contexts: list[Tensor], firsts: bool) -> Tensor:
+        return tokens_first(contexts[0])
+
+
+class Grouped:
+    """Tokens lie end to end, and attention gathers them into groups of similar length."""
+
+    def __init__(self, batch: Packed, heads: int, dtype: torch.dtype) -> None:
+        self.heads, self.groups, self.order = heads, batch.groups, batch["sequence_places"]
         self.longest = max(length for _, length in self.groups)
         self.sizes = [rows * length for rows, length in self.groups]
         masks = ((~batch["real_slots"]).to(dtype) * _MASKED).split(self.sizes)
-        # For each group, [heads × rows, 1, length], to add to the scores. A CPU adds it faster when it is spelled out.
+        # To add to each group's scores. A CPU adds it faster when it is spelled out.
         self.padding = [
-            mask.view(rows, 1, length).repeat(heads, 1 if batch.static else length, 1)
+            mask.view(1, rows, 1, length).repeat(heads, 1, length, 1)
             for mask, (rows, length) in zip(masks, self.groups, strict=True)
         ]
         self._in, self._out = self._maps(batch, 3 * heads), self._maps(batch, heads)
@@ -31,28 +62,31 @@ class Layout:
         places = torch.cat([block.view(parts, -1).T for block in blocks])
         return there, places.index_select(0, batch["token_slots"]).flatten()
 
-    def split(self, qkv: Tensor) -> list[tuple[Tensor, ...]]:
-        """[tokens, 3 × hidden] as queries, keys and values for each group, each [heads × rows, length, head size]."""
+    def split(self, qkv: Tensor) -> list[Heads]:
+        """`qkv` is [tokens, 3 × hidden]."""
         size = qkv.shape[1] // (3 * self.heads)
         slots = _Move.apply(qkv.view(-1, size), *self._in)
         parts = slots.split([self.heads * slots for slots in self.sizes for _ in "qkv"])
         return [
-            tuple(part.view(-1, length, size) for part in parts[3 * index : 3 * index + 3])
-            for index, (_, length) in enumerate(self.groups)
+            tuple(part.view(self.heads, *group, size) for part in parts[3 * index : 3 * index + 3])
+            for index, group in enumerate(self.groups)
         ]
 
-    def join(self, contexts: list[Tensor]) -> Tensor:
-        """Each group's [heads × rows, length, head size] as one [tokens, hidden]."""
-        parts = [context.flatten(0, 1) for context in contexts]
+    def join(self, contexts: list[Tensor], firsts: bool) -> Tensor:
+        """The groups' results as one [tokens, hidden]. With `firsts` each sequence has one token."""
+        if firsts:
+            return tokens_first(torch.cat(contexts, dim=1)).index_select(0, self.order)
+        parts = [context.flatten(0, 2) for context in contexts]
         slots = torch.cat(parts) if len(parts) > 1 else parts[0]
-        moved = _Move.apply(slots, *self._out[::-1])
-        # Not a tracked view, which the compiler would tell from the last layer's rows and compile for twice.
-        flat: Tensor = torch.ops.aten._unsafe_view(moved, (-1, self.heads * slots.shape[1]))
-        return flat
+        moved: Tensor = _Move.apply(slots, *self._out[::-1])
+        return moved.view(-1, self.heads * slots.shape[1])
+
+
+Layout = Padded | Grouped
 
 
 class _Move(torch.autograd.Function):
-    """A gather whose gradient is the inverse gather. Autograd's scatter-add is slower, and unordered on a GPU."""
+    """A gather whose gradient is the inverse gather. Autograd's scatter-add is slower."""
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, there: Tensor, back: Tensor) -> Tensor:

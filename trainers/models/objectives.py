@@ -12,11 +12,8 @@ from sb.trainers.data.corpus.masking import MaskedBatch
 from sb.trainers.models.encoder import Encoder
 from sb.trainers.models.initial import initialise, start_local
 from sb.trainers.models.packing import Packed, PackedModel, extended, pack, rounded
-from sb.trainers.models.regions import region
 from sb.trainers.models.shape import Shape
-
-_SPARE = -100  # the target of a row that only rounds the count up; `nll_loss` ignores it
-_CACHED_ROWS = 16  # of fp32 probabilities, which then stay in a CPU's cache from the softmax to the sample
+from sb.trainers.models.vocabulary import SPARE, guess
 
 
 class _Pretrainer(PackedModel):
@@ -33,7 +30,7 @@ class _Pretrainer(PackedModel):
             batch.inputs,
             static,
             rows=extended(batch.rows, count),
-            targets=extended(batch.targets, count, _SPARE),
+            targets=extended(batch.targets, count, SPARE),
             draws=extended(batch.draws, count),
             wholes=np.array([max(1, batch.whole_masked), batch.whole_tokens], np.float32),
         )
@@ -60,17 +57,12 @@ class MaskedTokens(_Pretrainer):
         """`x` has a row for each masked token. The other positions never reach the vocabulary."""
         return self.predict(x, batch, with_samples=False)[0]
 
-    def predict(self, x: Tensor, batch: Packed, with_samples: bool) -> tuple[Tensor, list[Tensor]]:
-        """The loss, and a sample for each masked token."""
-        bias: Tensor = self.bias
-        words, vocab = self.encoder.embeddings.words.weight, len(bias)
-        if batch.static:  # tensor cores need aligned rows, and 30,522 gives none
-            words, bias = functional.pad(words, (0, 0, 0, -vocab % 64)), functional.pad(bias, (0, -vocab % 64))
-        logits = functional.linear(self.norm(functional.gelu(self.dense(x))), words, bias)
-        parts = (t.split(len(x) if batch.static else _CACHED_ROWS) for t in (logits, batch["targets"], batch["draws"]))
-        results = [_score(a, b, c, vocab, with_samples) for a, b, c in zip(*parts, strict=True)]
-        loss = torch.stack([loss for loss, _ in results]).sum() / batch["wholes"][0]
-        return loss, [samples for _, samples in results if samples is not None]
+    def predict(self, x: Tensor, batch: Packed, with_samples: bool) -> tuple[Tensor, Tensor]:
+        """The loss, and if asked for, a sample for each masked token."""
+        x, words = functional.gelu(self.dense(x)), self.encoder.embeddings.words.weight
+        draws = batch["draws"] if with_samples else None
+        loss, samples = guess(self.norm(x).to(x.dtype), words, self.bias, batch["targets"], draws)
+        return loss / batch["wholes"][0], samples
 
     def loss(self, batch: Packed) -> Tensor:
         return self.token_loss(self.encode(batch, batch["rows"]), batch)
@@ -78,15 +70,6 @@ class MaskedTokens(_Pretrainer):
     @property
     def predictor(self) -> "MaskedTokens":
         return self
-
-
-@region
-def _score(
-    logits: Tensor, targets: Tensor, draws: Tensor, vocab: int, with_samples: bool
-) -> tuple[Tensor, Tensor | None]:
-    log_probabilities = (logits if logits.shape[1] == vocab else logits[:, :vocab]).log_softmax(-1, dtype=torch.float32)
-    loss = functional.nll_loss(log_probabilities, targets, ignore_index=_SPARE, reduction="sum")
-    return loss, sample(log_probabilities.detach(), draws) if with_samples else None
 
 
 class ReplacedTokens(_Pretrainer):
@@ -110,8 +93,8 @@ class ReplacedTokens(_Pretrainer):
         generator_loss, samples = self.predictor.predict(masked, batch, with_samples=True)
         ids, targets = batch["ids"], batch["targets"]
         # Spare rows write to a place past the end.
-        rows, longer = batch["rows"].masked_fill(targets == _SPARE, len(ids)), functional.pad(ids, (0, 1))
-        original, filled = (longer.index_copy(0, rows, tokens)[:-1] for tokens in (targets, torch.cat(samples)))
+        rows, longer = batch["rows"].masked_fill(targets == SPARE, len(ids)), functional.pad(ids, (0, 1))
+        original, filled = (longer.index_copy(0, rows, tokens)[:-1] for tokens in (targets, samples))
         return generator_loss, original, filled
 
     def loss(self, batch: Packed) -> Tensor:
@@ -121,17 +104,6 @@ class ReplacedTokens(_Pretrainer):
             logits, (filled != original).float(), batch["real_tokens"].float(), reduction="sum"
         )
         return generator_loss + self.weight * detection / batch["wholes"][1]
-
-
-def sample(log_probabilities: Tensor, draws: Tensor) -> Tensor:
-    """One token for each row, by inverting its distribution at a uniform draw.
-
-    That takes one random number a row where Gumbel noise takes one a word. It must be fp32: in half precision the
-    rare words get no draws at all.
-    """
-    totals = log_probabilities.float().exp().cumsum_(-1)
-    chosen = torch.searchsorted(totals, draws[:, None] * totals[:, -1:], right=True)[:, 0]
-    return chosen.clamp_(max=totals.shape[1] - 1)
 
 
 Objective = MaskedTokens | ReplacedTokens

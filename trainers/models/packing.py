@@ -17,14 +17,18 @@ from sb.trainers.data.sequences import Ints, Sequences
 
 # One more group costs a CPU about as much, in calls, as this many more cells of attention.
 _GROUP_COST = 5_000
+_STATIC_STEP = 32  # tokens: inputs of up to 128 come in four shapes
+# The groups, where each token goes, and the arrays that describe the slots.
+_Arrangement = tuple[tuple[tuple[int, int], ...], Ints, dict[str, NDArray[Any]]]
 
 
 @dataclass(frozen=True)
 class Packed:
-    """Dense layers see `ids` end to end. Attention sees groups of sequences, each padded to one length: its slots.
+    """Dense layers see `ids`. Attention sees groups of sequences, each padded to one length: its slots.
 
-    A few spare tokens round the count up. Empty slots point at a spare token and spare tokens at an empty slot, so
-    both maps are plain gathers, and no loss or gradient depends on either.
+    A static batch is one group, and `ids` is its slots. Otherwise the tokens lie end to end, and a few spare ones
+    round the count up. Empty slots then point at a spare token and spare tokens at an empty slot, so both maps are
+    plain gathers, and no loss or gradient depends on either.
     """
 
     groups: tuple[tuple[int, int], ...]  # the rows and the length of each
@@ -60,34 +64,46 @@ class PackedModel(nn.Module, ABC):
         return self.loss(batch if isinstance(batch, Packed) else self.on_device(batch))
 
 
-def pack(inputs: Sequences, static: bool, **more: NDArray[Any]) -> Packed:
-    """With `static` there is one group and at most 16 token counts for a batch size: a GPU has time to spare."""
+def pack(inputs: Sequences, static: bool, rows: Ints | None = None, **more: NDArray[Any]) -> Packed:
+    """`rows` are indices of tokens. They and `firsts`, each sequence's first token, index the packed tokens."""
+    groups, places, arrays = _padded(inputs) if static else _grouped(inputs)
+    count = len(arrays["real_tokens"])
+    for name in ("ids", "types", "positions"):
+        arrays[name] = np.zeros(count, np.int64)
+        arrays[name][places] = getattr(inputs, name)
+    arrays |= {"firsts": places[inputs.starts], **({} if rows is None else {"rows": places[rows]}), **more}
+    return Packed(groups, static, {name: torch.from_numpy(array) for name, array in arrays.items()})
+
+
+def _padded(inputs: Sequences) -> _Arrangement:
+    """A small model leaves a GPU time to spare for padding, and each further shape costs it a recording."""
+    length = int(rounded(inputs.lengths.max(), _STATIC_STEP))
+    real = (np.arange(length) < inputs.lengths[:, None]).ravel()
+    return ((len(inputs), length),), np.flatnonzero(real), {"real_tokens": real}
+
+
+def _grouped(inputs: Sequences) -> _Arrangement:
     lengths, tokens = inputs.lengths, len(inputs.ids)
-    if static:
-        parts, padded = [np.arange(len(lengths))], rounded(lengths, 128)
-    else:
-        order, padded = np.argsort(lengths, kind="stable"), rounded(lengths, np.where(lengths > 32, 16, 8))
-        parts = np.split(order, _cuts(padded[order]))
+    order, padded = np.argsort(lengths, kind="stable"), rounded(lengths, np.where(lengths > 32, 16, 8))
+    parts = np.split(order, _cuts(padded[order]))
     groups = tuple((len(rows), int(padded[rows].max())) for rows in parts)
     members = []
     for rows, (_, length) in zip(parts, groups, strict=True):
         places = np.arange(length)
         members.append(np.where(places < lengths[rows, None], inputs.starts[rows, None] + places, tokens).ravel())
     slot_tokens = np.concatenate(members)
-    count = min(len(slot_tokens), rounded(tokens + 1, len(slot_tokens) // 16 if static else 16 + 16 * (tokens > 768)))
+    count = min(len(slot_tokens), rounded(tokens + 1, 16 + 16 * (tokens > 768)))
     real = slot_tokens < tokens
     token_slots = np.full(count, real.argmin())
     token_slots[slot_tokens[real]] = np.flatnonzero(real)
     arrays = {
-        "ids": extended(inputs.ids, count),
-        "types": extended(inputs.types, count),
-        "positions": extended(inputs.positions, count),
         "real_tokens": np.arange(count) < tokens,
         "real_slots": real,
         "slot_tokens": slot_tokens,
         "token_slots": token_slots,
+        "sequence_places": order.argsort(),
     }
-    return Packed(groups, static, {name: torch.from_numpy(array) for name, array in (arrays | more).items()})
+    return groups, np.arange(tokens), arrays
 
 
 def rounded(count: Any, step: Any) -> Any:

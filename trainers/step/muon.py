@@ -1,12 +1,24 @@
-"""Muon for the layers' matrices, in a form that a CUDA graph can replay at any learning rate."""
+"""Muon for the layers' matrices, with the defaults of `torch.optim.Muon`.
 
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
-from typing import Any
+Torch's own goes matrix by matrix, and reads its learning rate on the host, which a CUDA graph would freeze. This one
+works on stacks of equal matrices, with the rates on the device.
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.overrides import TorchFunctionMode
+
+_MOMENTUM = 0.95
+_NEWTON_SCHULZ, _ITERATIONS = (3.4445, -4.7750, 2.0315), 5
+
+
+class Matrix(NamedTuple):
+    weight: Tensor
+    gradient: Tensor
+    momentum: Tensor
+    rate: Tensor
 
 
 def layer_matrices(model: nn.Module) -> list[Tensor]:
@@ -16,40 +28,30 @@ def layer_matrices(model: nn.Module) -> list[Tensor]:
     return list(dict.fromkeys(linear.weight for linear in linears))
 
 
-class Muon:
-    """`torch.optim.Muon` reads its rate on the host. So it steps stand-ins from zero at rate 1, which leaves the
-    directions in them, and the real rates are applied on the device. Directions are scaled to the size of Adam's, so
-    the two share one learning rate.
-    """
-
-    def __init__(self, matrices: list[Tensor], has_bf16: bool) -> None:
-        self.directions = {matrix: torch.zeros_like(matrix) for matrix in matrices}
-        self.momenta = {matrix: torch.zeros_like(matrix) for matrix in matrices}
-        self.stock = torch.optim.Muon(self.directions.values(), lr=1, weight_decay=1, adjust_lr_fn="match_rms_adamw")
-        for matrix, direction in self.directions.items():
-            self.stock.state[direction]["momentum_buffer"] = self.momenta[matrix]
-        self.has_bf16 = has_bf16
-
-    def update(self, groups: list[tuple[list[Tensor], Tensor, float]], divisor: Tensor, skip: Tensor | None) -> None:
-        """Each group is matrices with gradients, their rate and their decay. A step to `skip` has overflowed."""
-        gradients = {matrix: matrix.grad for matrices, _, _ in groups for matrix in matrices if matrix.grad is not None}
-        torch._foreach_div_(list(gradients.values()), divisor)
-        for matrix, gradient in gradients.items():
-            # A gradient equal to the momentum leaves it as it is.
-            self.directions[matrix].grad = gradient if skip is None else self.momenta[matrix].where(skip > 0, gradient)
-        with nullcontext() if self.has_bf16 else _WithoutBf16():
-            self.stock.step()
-        self.stock.zero_grad()
-        for matrices, rate, decay in groups:
-            changes = torch._foreach_add([self.directions[matrix] for matrix in matrices], matrices, alpha=-decay)
-            torch._foreach_mul_(changes, rate if skip is None else rate * (1 - skip))
-            torch._foreach_add_(matrices, changes)
+def update(matrices: list[Matrix], decay: float, divisor: Tensor, skip: Tensor | None, dtype: torch.dtype) -> None:
+    """Gradients are divided by `divisor`. A step to `skip` has overflowed, and changes nothing."""
+    by_shape = defaultdict(list)
+    for matrix in matrices:
+        by_shape[matrix.weight.shape].append(matrix)
+    for shape, equals in by_shape.items():
+        weights, gradients, momenta, rates = (torch.stack(parts) for parts in zip(*equals, strict=True))
+        gradients = gradients.float() / divisor
+        if skip is not None:  # a gradient equal to the momentum leaves it as it is
+            gradients, rates = momenta.where(skip > 0, gradients), rates * (1 - skip)
+        momenta.lerp_(gradients, 1 - _MOMENTUM)
+        directions = _orthogonal(gradients.lerp_(momenta, _MOMENTUM).to(dtype))
+        rates = rates[:, None, None]
+        # Scaled to the size of Adam's updates, so that the two share one learning rate.
+        weights.mul_(1 - decay * rates).addcmul_(directions, rates, value=-0.2 * max(shape) ** 0.5)
+        torch._foreach_copy_([matrix.weight for matrix in equals], weights.unbind())
+        torch._foreach_copy_([matrix.momentum for matrix in equals], momenta.unbind())
 
 
-class _WithoutBf16(TorchFunctionMode):
-    """Torch's Muon always multiplies in bf16, which is many times slower than fp32 where it is emulated."""
-
-    def __torch_function__(
-        self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
-    ) -> Any:
-        return args[0].clone() if func is Tensor.bfloat16 else func(*args, **(kwargs or {}))
+def _orthogonal(stack: Tensor) -> Tensor:
+    is_tall, (a, b, c) = stack.shape[1] > stack.shape[2], _NEWTON_SCHULZ
+    x = stack.mT if is_tall else stack
+    x = x / x.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)
+    for _ in range(_ITERATIONS):
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+    return x.mT if is_tall else x

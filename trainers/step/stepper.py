@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from sb.trainers.device import Hardware
-from sb.trainers.models.packing import Packed, PackedModel
+from sb.trainers.models.packing import PackedModel
 from sb.trainers.models.regions import compiled
 from sb.trainers.step.graphs import Graphs
 from sb.trainers.step.optimizer import Optimizer
@@ -24,38 +24,63 @@ def choose_execution(wanted: str, model: nn.Module, steps: int, hardware: Hardwa
         return wanted
     if hardware.device.type == "cpu":  # where compiled steps measured no faster
         return "plain"
-    return "compiled" if steps >= _STEPS_WORTH_COMPILING else "static"
+    return "compiled" if steps >= _STEPS_WORTH_COMPILING and not hardware.compiling_obstacle else "static"
 
 
 class Stepper:
-    def __init__(self, model: nn.Module, optimizer: Optimizer, hardware: Hardware, execution: str) -> None:
-        self.model, self.optimizer, self.hardware, self.execution = model, optimizer, hardware, execution
-        self.total = torch.zeros((), device=hardware.device)
-        self.graphs = Graphs(hardware.device) if execution != "plain" and hardware.has_graphs else None
-        model.zero_grad()  # of an attempt that failed halfway
+    def __init__(self, optimizer: Optimizer, execution: str) -> None:
+        self.optimizer, self.execution, self.hardware = optimizer, execution, optimizer.hardware
+        self.total = torch.zeros((), device=self.hardware.device)
+        self.graphs = Graphs(self.hardware.device) if execution != "plain" and self.hardware.has_graphs else None
+        optimizer.gradients = {}  # of an attempt that failed halfway
 
     def step(self, batches: Iterable[object], step: int) -> Tensor:
         """The loss, left on the device."""
-        self.total.zero_()
-        for batch in batches:
-            if self.execution == "plain" or not isinstance(self.model, PackedModel):
-                self._accumulate(batch)
-            elif self.graphs:
-                self.graphs.run(self._accumulate, self.model.pack(batch, static=True))
-            else:
-                self._accumulate(self.model.pack(batch, static=True))
-        self.optimizer.set_rates(step)
-        if self.graphs:
-            self.graphs.run(self._update)
-        else:
-            self._update()
+        self.backward(batches)
+        self.update(step)
         return self.total.clone()
 
-    def _accumulate(self, batch: Packed | object) -> None:
-        with self.hardware.autocast(), compiled(self.execution == "compiled"):
-            loss = self.model(batch)
-        self.optimizer.backward(loss)
-        self.total += loss.detach()
+    def backward(self, batches: Iterable[object]) -> None:
+        """Leaves the loss in `total`, and the gradients with the optimizer."""
+        model, run = self.optimizer.model, self._begin
+        for batch in batches:
+            if self.execution == "plain" or not isinstance(model, PackedModel):
+                run(batch)
+            elif self.graphs:
+                self.graphs.run(run, model.pack(batch, static=True))
+            else:
+                run(model.pack(batch, static=True))
+            run = self._add
 
-    def _update(self) -> None:
-        self.optimizer.update(keep_gradient_memory=self.graphs is not None)
+    def update(self, step: int) -> None:
+        self.optimizer.set_rates(step)
+        if self.graphs:
+            self.graphs.run(self.optimizer.update)
+        else:
+            self.optimizer.update()
+            self.optimizer.gradients = {}
+
+    def _begin(self, batch: object) -> None:
+        loss, found = self._gradients(batch)
+        self.total.copy_(loss)
+        if not self.graphs:
+            self.optimizer.gradients = found
+            return
+        # All graphs must write where the update's graph reads. A copy is one kernel for each type that it reads.
+        kept = self.optimizer.gradients = self.optimizer.gradients or {p: torch.empty_like(p) for p in found}
+        for dtype in dict.fromkeys(part.dtype for part in found.values()):
+            alike = [parameter for parameter, part in found.items() if part.dtype == dtype]
+            torch._foreach_copy_([kept[parameter] for parameter in alike], [found[parameter] for parameter in alike])
+
+    def _add(self, batch: object) -> None:
+        """A further micro-batch. The sums are in fp32."""
+        loss, found = self._gradients(batch)
+        self.total += loss
+        kept = self.optimizer.gradients
+        for parameter, part in found.items():
+            kept[parameter] = kept[parameter].float().add_(part) if parameter in kept else part
+
+    def _gradients(self, batch: object) -> tuple[Tensor, dict[Tensor, Tensor]]:
+        with self.hardware.autocast(), compiled(self.execution == "compiled"):
+            loss = self.optimizer.forward(batch)
+        return loss.detach(), self.optimizer.backward(loss)

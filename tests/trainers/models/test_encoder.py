@@ -26,8 +26,11 @@ def twin(theirs):
     return ours.eval()
 
 
-def our_output(ours, inputs, rows=None, static=False):
-    return ours(pack(inputs, static), rows)[: len(inputs.ids)]
+def our_output(ours, inputs, wanted="all", static=False):
+    """For all tokens, for the `rows` of the first ones, or for those as `firsts`."""
+    batch = pack(inputs, static, rows=inputs.starts)
+    output = ours(batch, batch["rows"] if wanted == "rows" else None, firsts=wanted == "firsts")
+    return output[batch["real_tokens"]] if wanted == "all" else output
 
 
 def their_output(theirs, inputs):
@@ -35,24 +38,24 @@ def their_output(theirs, inputs):
     return theirs(**batch).last_hidden_state[batch["attention_mask"].bool()]
 
 
-@pytest.mark.parametrize(("first_tokens_only", "static"), [(False, False), (True, False), (True, True)])
+@pytest.mark.parametrize("static", [False, True])
+@pytest.mark.parametrize("wanted", ["all", "rows", "firsts"])
 @pytest.mark.parametrize("name", FAST_CONFIGS)
-def test_outputs_and_gradients_match_transformers(name, first_tokens_only, static):
+def test_outputs_and_gradients_match_transformers(name, wanted, static):
     theirs = stock_model(name)
     ours = twin(theirs)
     inputs = random_inputs(np.random.default_rng(0).permutation(LENGTHS), types=ours.shape.types)
     assert len(pack(inputs, False).groups) > 2
-    rows = torch.tensor(inputs.starts) if first_tokens_only else None
     expected = their_output(theirs, inputs)
-    expected, found = expected if rows is None else expected[rows], our_output(ours, inputs, rows, static)
+    expected, found = expected if wanted == "all" else expected[inputs.starts], our_output(ours, inputs, wanted, static)
     torch.testing.assert_close(found, expected, atol=2e-5, rtol=1e-4)
 
     direction = torch.randn_like(found)
     (found * direction).sum().backward()
     (expected * direction).sum().backward()
     gradients = to_transformers({key: value.grad for key, value in ours.named_parameters()}, ours.shape)
-    wanted = {key: value.grad for key, value in theirs.named_parameters() if "pooler" not in key}
-    torch.testing.assert_close(gradients, wanted, atol=3e-4, rtol=1e-3)
+    truth = {key: value.grad for key, value in theirs.named_parameters() if "pooler" not in key}
+    torch.testing.assert_close(gradients, truth, atol=3e-4, rtol=1e-3)
 
 
 @given(st.lists(st.integers(1, 70), min_size=1, max_size=12))
@@ -80,18 +83,19 @@ def test_dense_layers_see_no_padding():
     ours, inputs, seen = twin(stock_model("deberta")), random_inputs(LENGTHS), []
     for layer in ours.layers:
         layer.up.register_forward_hook(lambda _, args, __: seen.append(len(args[0])))
-    our_output(ours, inputs, torch.tensor(inputs.starts))
+    our_output(ours, inputs, "firsts")
     assert sum(LENGTHS) == 488
     assert seen == [496, 496, len(LENGTHS)]  # the next multiple of 16
 
 
+@pytest.mark.parametrize("static", [False, True])
 @pytest.mark.parametrize("name", ["bert", "deberta-projected"])
-def test_dropout_is_applied_where_transformers_applies_it(name):
+def test_dropout_is_applied_where_transformers_applies_it(name, static):
     """Over many draws the outputs scatter as widely as transformers' do."""
     theirs, inputs = stock_model(name).train(), random_inputs([12] * 16)
     ours = twin(theirs).train()
     with torch.no_grad():
-        found = torch.stack([our_output(ours, inputs) for _ in range(60)]).var(0).mean()
+        found = torch.stack([our_output(ours, inputs, static=static) for _ in range(60)]).var(0).mean()
         expected = torch.stack([their_output(theirs, inputs) for _ in range(60)]).var(0).mean()
     assert found.item() == pytest.approx(expected.item(), rel=0.02)
 

@@ -12,8 +12,9 @@ from sb.search_spaces.settings import Pretraining
 from sb.trainers.data.corpus.masking import Masker
 from sb.trainers.models.formats.load import continue_from, load_weights
 from sb.trainers.models.formats.translate import config_of, to_transformers
-from sb.trainers.models.objectives import build_objective, sample
+from sb.trainers.models.objectives import build_objective
 from sb.trainers.models.shape import Shape
+from sb.trainers.models.vocabulary import guess
 from support import TINY, VOCAB, padded, random_inputs, stock_model
 
 MASK = 4
@@ -72,13 +73,19 @@ def test_every_place_is_masked_equally_often_and_afresh():
     assert np.isin(batch.rows, masked([40] * 4000, settings, seed=1)[1].rows).mean() == pytest.approx(0.15, abs=0.01)
 
 
+def sample(logits, draws, dtype=torch.float32):
+    """Through the whole head, whose one input picks out `logits`."""
+    x, targets = torch.ones(len(draws), 1, dtype=dtype), torch.zeros(len(draws), dtype=torch.int64)
+    return guess(x, logits[:, None], torch.zeros(len(logits)), targets, draws)[1]
+
+
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_samples_follow_the_distribution_into_its_tail(dtype):
     zipf = torch.arange(1, 30_523, dtype=torch.float64) ** -1.1
     log_probabilities = (zipf / zipf.sum()).log().to(dtype)
     draws = torch.from_numpy(np.random.default_rng(0).random(4000, np.float32))
     with torch.autocast("cpu", torch.bfloat16):
-        tokens = torch.cat([sample(log_probabilities.expand(len(part), -1), part) for part in draws.split(200)])
+        tokens = torch.cat([sample(log_probabilities, part, dtype) for part in draws.split(200)])
     edges = [0, 1, 10, 100, 1000, 10_000, 30_522]
     expected = np.add.reduceat(log_probabilities.double().exp().numpy(), edges[:-1])
     assert expected[-2:].sum() > 0.15
@@ -86,7 +93,7 @@ def test_samples_follow_the_distribution_into_its_tail(dtype):
 
 
 def test_an_impossible_token_is_never_sampled():
-    log_probabilities = torch.tensor([[0, 0.5, 0, 0.5, 0]] * 3).log()
+    log_probabilities = torch.tensor([0, 0.5, 0, 0.5, 0]).log()
     assert sample(log_probabilities, torch.tensor([0, 0.5, 1 - 2**-24])).tolist() == [1, 3, 3]
 
 
@@ -106,6 +113,7 @@ def test_masked_token_loss_matches_transformers(name, tokenizer, tmp_path):
     found = ours(batch)
     torch.testing.assert_close(found, expected)
     (found + expected).backward()
+    torch.testing.assert_close(ours.bias.grad, theirs.get_output_embeddings().bias.grad)
     torch.testing.assert_close(
         ours.encoder.embeddings.words.weight.grad[5:], theirs.get_input_embeddings().weight.grad[5:]
     )

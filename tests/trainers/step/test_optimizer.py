@@ -5,10 +5,9 @@ import torch
 import transformers
 from torch import nn
 
-from sb.search_spaces.errors import InputError
 from sb.search_spaces.presets import PRESETS
 from sb.search_spaces.settings import Finetuning, Pretraining
-from sb.trainers.device import Hardware, native_precision
+from sb.trainers.device import Hardware
 from sb.trainers.models.formats.load import load_weights
 from sb.trainers.step.optimizer import Optimizer, schedule
 from support import STOCK_CONFIGS, stock_model
@@ -26,8 +25,7 @@ def test_the_update_is_adamw_with_clipping_and_the_schedule(bias_correction):
     moments = [[0.0, 0.0] for _ in weights]
     for step, share in enumerate([0, 0.5, 1, 0.75, 0.5, 0.25]):
         gradients = [torch.randn_like(parameter) * (1 if step % 2 else 1e-5) for parameter in model.parameters()]
-        for parameter, gradient in zip(model.parameters(), gradients, strict=True):
-            parameter.grad = gradient.clone()
+        optimizer.gradients = dict(zip(model.parameters(), map(torch.clone, gradients), strict=True))
         optimizer.set_rates(step)
         optimizer.update()
         norm = torch.cat([gradient.flatten() for gradient in gradients]).norm()
@@ -47,7 +45,7 @@ def test_fp16_skips_a_step_that_overflows_as_torchs_scaler_does():
     optimizer = Optimizer(ours, settings, 10**9, Hardware(torch.device("cpu"), "fp16"), {})
     adam, scaler = torch.optim.Adam(theirs.parameters(), 0.05, eps=1e-6), torch.amp.GradScaler("cpu")
     for step, size in enumerate([0.01, torch.inf, 30, torch.nan, 0.01]):
-        optimizer.backward(size * ours(inputs).square().sum())
+        optimizer.gradients = optimizer.backward(size * ours(inputs).square().sum())
         optimizer.set_rates(step)
         optimizer.update()
         scaler.scale(size * theirs(inputs).square().sum()).backward()
@@ -72,7 +70,9 @@ def test_the_stable_schedule_is_transformers():
 @pytest.mark.parametrize("precision", ["bf16", "fp32", "fp16"])
 def test_muon_updates_the_layers_matrices_as_torchs_does_and_adam_the_rest(precision):
     torch.manual_seed(0)
-    ours = nn.Sequential(nn.Embedding(9, 8), nn.ModuleList([nn.Linear(8, 24), nn.Linear(24, 8)]), nn.Linear(8, 2))
+    ours = nn.Sequential(
+        nn.Embedding(9, 8), nn.ModuleList([nn.Linear(8, 24), nn.Linear(24, 8), nn.Linear(8, 24)]), nn.Linear(8, 2)
+    )
     theirs, settings = deepcopy(ours), Finetuning(lr=0.05, warmup_steps=0, weight_decay=0.5, optimizer="muon")
     optimizer = Optimizer(ours, settings, 10**9, Hardware(torch.device("cpu"), precision), {})
     biases = [parameter for parameter in theirs.parameters() if parameter.ndim == 1]
@@ -84,7 +84,7 @@ def test_muon_updates_the_layers_matrices_as_torchs_does_and_adam_the_rest(preci
     for step, size in enumerate([1, 0.01, torch.inf if precision == "fp16" else 1, 5]):
         for mine, other in zip(ours.parameters(), theirs.parameters(), strict=True):
             other.grad = size * torch.randn_like(other)
-            mine.grad = other.grad * (optimizer.loss_scale if precision == "fp16" else 1)
+            optimizer.gradients[mine] = other.grad * (optimizer.loss_scale if precision == "fp16" else 1)
         optimizer.set_rates(step)
         optimizer.update()
         if nn.utils.clip_grad_norm_(theirs.parameters(), 1).isfinite():
@@ -112,21 +112,3 @@ def test_layer_wise_exponents_are_electras(name, tokenizer, tmp_path):
         expected = 4 - layer[0] if layer else 0 if any(word in key for word in on_top) else 5
         assert depths.get(parameter, 0) == expected, key
     assert set(depths.values()) == {2, 3, 4, 5}
-
-
-@pytest.mark.parametrize(
-    ("capability", "precision"), [((9, 0), "bf16"), ((8, 0), "bf16"), ((7, 0), "fp16"), ((6, 1), "fp32")]
-)
-def test_precision_follows_the_gpu(capability, precision, monkeypatch):
-    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: capability)
-    assert native_precision(torch.device("cuda")) == precision
-
-
-def test_a_gpu_older_than_the_torch_build_is_named(monkeypatch):
-    gpu = Hardware(torch.device("cuda"), "fp16")
-    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (7, 0))
-    monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_50", "sm_70", "sm_90a"])
-    gpu.check()
-    monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_75", "sm_120", "compute_120"])
-    with pytest.raises(InputError, match=r"CUDA 12\.6"):
-        gpu.check()

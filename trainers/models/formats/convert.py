@@ -10,10 +10,10 @@ import torch
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.settings import MAX_POSITIONS
 from sb.trainers.hub import read_config
-from sb.trainers.models.attention import ROTARY_BASE, rotary_turns
 from sb.trainers.models.formats.native import Native
 from sb.trainers.models.formats.save import linear, two_layer_head, write_model
 from sb.trainers.models.formats.translate import State, config_of, sizes_of, to_transformers
+from sb.trainers.models.positions import ROTARY_BASE, rotary_turns
 from sb.trainers.models.shape import DROPOUT, Shape
 
 

@@ -161,7 +161,7 @@ def _snapshot(name: str, choices: list[list[str]], needed: Sequence[str], **opti
         if folder := fetch():
             return folder
         # When the Hub fails, the client returns whatever the cache holds and hides the failure. These calls do not.
-        asked = {key: options.get(key) for key in ("repo_type", "revision")}
+        asked: dict[str, Any] = {key: options.get(key) for key in ("repo_type", "revision")}
         huggingface_hub.repo_info(name, **asked)
         huggingface_hub.list_repo_files(name, **asked)
         if folder := fetch():

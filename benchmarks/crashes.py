@@ -22,7 +22,7 @@ from pathlib import Path
 
 import psutil
 
-from sb.scheduler.running.options import RunOptions
+from sb.scheduler.machine.capacity import Capacity
 from sb.scheduler.running.ray.start import guard_environment
 from sb.store import edits
 from sb.store.database import Store
@@ -67,29 +67,26 @@ def results(home: Path) -> dict[str, object]:
     return tables | {str(path.relative_to(home)): path.read_bytes() for path in files}
 
 
-def work(home: Path, checkpoint_seconds: float) -> None:
+def work(home: Path, checkpoint_seconds: float, parallel: int, seed: float) -> None:
     """What the driver does through Ray."""
-    from sb.scheduler.running.dispatcher import Dispatcher
-    from sb.scheduler.running.worker import Worker
+    from sb.scheduler.running.in_process import run_in_process
 
-    store, worker = Store(Workspace(home)), Worker()
-    store.interrupt_jobs()
-    dispatcher = Dispatcher(store, home, RunOptions(checkpoint_seconds=checkpoint_seconds))
-    while order := dispatcher.next_order():
-        worker.take(order)
-        while dispatcher.receive(order.job, worker.step()):
-            pass
+    store, rng = Store(Workspace(home)), random.Random(seed)
+    for _ in run_in_process(store, Capacity(slots=parallel), checkpoint_seconds, rng.choice):
+        pass
     store.db.close()
 
 
 class Harness:
-    def __init__(self, folder: Path, seed: int, with_ray: bool) -> None:
+    def __init__(self, folder: Path, seed: int, with_ray: bool, parallel: int) -> None:
+        self.parallel = parallel
         self.folder, self.rng, self.with_ray = folder, random.Random(seed), with_ray
         self.kills, self.victims = Counter(), Counter()
         self.points: Counter[str] = Counter()  # how often an unbroken run passes each
         self.seconds = 0.0  # of an unbroken run, without its start
 
-    def start(self, home: Path, checkpoint_seconds: float) -> psutil.Process:
+    def start(self, home: Path, checkpoint_seconds: float, parallel: int) -> psutil.Process:
+        seed = self.rng.random()
         if self.with_ray:
             path = os.pathsep.join(filter(None, (str(HOOKS), os.environ.get("PYTHONPATH"))))
             command = [
@@ -99,6 +96,7 @@ class Harness:
                 "run",
                 f"--home={home}",
                 f"--checkpoint-every={checkpoint_seconds}",
+                f"--parallel={parallel}",
             ]
             with (self.folder / "output").open("ab") as output:
                 return psutil.Popen(command, env=os.environ | {"PYTHONPATH": path}, stdout=output, stderr=output)
@@ -106,7 +104,7 @@ class Harness:
             return psutil.Process(pid)
         try:
             runpy.run_path(str(HOOKS / "sitecustomize.py"))
-            work(home, checkpoint_seconds)
+            work(home, checkpoint_seconds, parallel, seed)
         except BaseException:
             traceback.print_exc()
             os._exit(1)
@@ -116,8 +114,8 @@ class Harness:
         queue(home := self.folder / "home-0", self.folder / "language")
         if not self.with_ray:  # once here, so that every fork has the imports behind it
             queue(self.folder / "warm", self.folder / "language")
-            work(self.folder / "warm", 60)
-        run = self.start(home, 0)
+            work(self.folder / "warm", 60, 1, 0)
+        run = self.start(home, 0, 1)
         while lives(run) and not attempts(home):
             time.sleep(0.01)
         began = time.monotonic()
@@ -147,7 +145,7 @@ class Harness:
         run = None
         while True:
             delay, before, strike_at = self.plan(wanted), attempts(home), float("inf")
-            run = run or self.start(home, self.rng.choice((0, 0, 0.02, 60)))
+            run = run or self.start(home, self.rng.choice((0, 0, 0.02, 60)), self.parallel)
             while lives(run) and not (self.folder / "halted").is_symlink() and time.monotonic() < strike_at:
                 if delay is not None and attempts(home) > before:
                     strike_at, delay = time.monotonic() + delay, None
@@ -231,13 +229,14 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--no-ray", action="store_true")
+    parser.add_argument("--parallel", type=int, default=2, help="live trials; the unbroken run has one")
     args = parser.parse_args()
     guard_environment()  # the dispatcher imports Ray for its ASHA
     with tempfile.TemporaryDirectory(prefix="sb-crashes-") as name:
         one_thread = {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}  # threads do not survive a fork
         os.environ.update(one_thread, SB_CRASH_FOLDER=name, CUDA_VISIBLE_DEVICES="", HF_HUB_DISABLE_PROGRESS_BARS="1")
         os.environ["TRANSFORMERS_VERBOSITY"] = "error"
-        harness = Harness(Path(name), args.seed, not args.no_ray)
+        harness = Harness(Path(name), args.seed, not args.no_ray, args.parallel)
         expected, rounds = harness.unbroken(), 0
         while harness.kills.total() < args.kills:
             rounds += 1

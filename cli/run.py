@@ -10,18 +10,21 @@ from typer import Exit, Option
 from sb.cli.options import Home, open_store
 from sb.cli.output import say
 from sb.scheduler.running.options import RunOptions
+from sb.search_spaces.errors import InputError
 from sb.store.control import control
 from sb.store.database import Store
+from sb.store.postponing import first_postponement
 from sb.store.schedule import next_jobs
 from sb.store.summaries import summarise
 
-Device = Annotated[str, Option(help="auto, cpu, cuda, or cuda:N for the Nth visible GPU, from 0.")]
+_MOST_PARALLEL = 64
+Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N for the Nth visible GPU from 0, a list of those, or all.")]
 
 
 def run(
     parallel: Annotated[
-        int, Option(min=1, max=32, metavar="N", help="Jobs to run side by side on the one device.")
-    ] = RunOptions.parallel,
+        str, Option(metavar="auto|N", help="Trials to run at once on each device. The results do not depend on it.")
+    ] = "auto",
     watch: Annotated[bool, Option("--watch", help="Wait for new jobs when the queue is empty.")] = False,
     detach: Annotated[bool, Option("--detach", help="Run in the background, where a logout does not reach.")] = False,
     device: Device = RunOptions.device,
@@ -34,17 +37,25 @@ def run(
     home: Home = None,
 ) -> None:
     """Work through the queue, going on from where the last run stopped."""
-    store = open_store(home)
-    if detach and (watch or next_jobs(store)):
+    slots, store = _read_parallel(parallel), open_store(home)
+    if detach and (watch or next_jobs(store) or first_postponement(store)):
         values = {"parallel": parallel, "device": device, "checkpoint-every": checkpoint_every}
         values |= {"hang-timeout": hang_timeout, "home": store.workspace.root}
         _detach(store, [f"--{name}={value}" for name, value in values.items()] + ["--watch"] * watch)
         return
     options = RunOptions(
-        parallel=parallel, device=device, checkpoint_seconds=checkpoint_every, hang_seconds=hang_timeout, watch=watch
+        parallel=slots, device=device, checkpoint_seconds=checkpoint_every, hang_seconds=hang_timeout, watch=watch
     )
     run_queue(store, options, "sb run")
     say("Nothing is left to run. `sb best` prints the leaderboard.")
+
+
+def _read_parallel(text: str) -> int | None:
+    if text.lower() == "auto":
+        return None
+    if text not in map(str, range(1, _MOST_PARALLEL + 1)):
+        raise InputError(f"--parallel takes auto or a number from 1 to {_MOST_PARALLEL}, not {text!r}.")
+    return int(text)
 
 
 def run_queue(store: Store, options: RunOptions, again: str | None) -> None:

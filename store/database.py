@@ -1,6 +1,7 @@
 """Reads and changes jobs and trials. Each change is one transaction, and leaves an event."""
 
 import json
+import math
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping
@@ -14,11 +15,13 @@ from sb.search_spaces.facts import Facts
 from sb.search_spaces.settings import Value
 from sb.search_spaces.specs import FinetuneSpec, Spec
 from sb.store import schema, states
-from sb.store.records import Event, Job, Trial
+from sb.store.journal import journal_mode
+from sb.store.records import WAITING, Event, Job, Standing, Trial
 from sb.store.workspace import Workspace
 
 StoreError = sqlite3.Error
-_JOBS = "select id, kind, model, task, spec, trials, priority, place, needs, repeats, state, facts, error from jobs"
+_JOBS = """select id, kind, model, task, spec, trials, priority, place, needs, repeats, state, facts, error,
+    threads, device, not_before from jobs"""
 
 
 class Store:
@@ -48,9 +51,10 @@ class Store:
         applied = {migration.name for migration in schema.migrations.applied(self.db)}
         if applied - schema.NAMES:
             raise InputError(f"The workspace {self.workspace.root} is from a newer sb. Upgrade sb to open it.")
-        if applied != schema.NAMES:
+        self.journal = journal_mode(self.workspace.root)
+        if applied != schema.NAMES or self.db.journal_mode != self.journal:
             with self.workspace.lock("migration"):
-                self.db.enable_wal()
+                self.db.execute(f"pragma journal_mode = {self.journal}").fetchall()
                 with self.transaction():
                     schema.migrate(self.db)
 
@@ -93,7 +97,7 @@ class Store:
     def move_job(self, job: int, state: str, error: str | None = None, log: str | None = None) -> None:
         with self.transaction():
             before = self.job(job).state
-            if not self._move("jobs", {"id": job}, state, error=error):
+            if not self._move("jobs", {"id": job}, state, error=error, not_before=0):
                 raise InputError(f"Job {job} is {before}, so it cannot become {state}.")
             self.add_event(job, None, state, error=error, log=log)
 
@@ -102,6 +106,20 @@ class Store:
         with self.transaction():
             for job in self.jobs("running"):
                 self.move_job(job.id, "interrupted")
+
+    def record_start(self, job: int, threads: int, device: str) -> None:
+        """Each is written once."""
+        sql = "update jobs set threads = coalesce(threads, ?), device = coalesce(device, ?) where id = ?"
+        with self.transaction():
+            self.db.execute(sql, [threads, device, job])
+
+    def forget_start(self, job: int, notice: str) -> None:
+        """For a job that has no report, and whose trials have no files."""
+        with self.transaction():
+            self.db.execute("update jobs set facts = '{}', threads = null, device = null where id = ?", [job])
+            self.db.execute("update trials set seconds = 0, step_seconds = 0, progress = null where job = ?", [job])
+            self.db.execute("delete from losses where job = ?", [job])
+            self.add_event(job, 0, "notice", text=notice)
 
     def record_facts(self, job: int, facts: Facts) -> list[str]:
         """Write each fact once. Return the keys of any that differ from what is written, and then write nothing."""
@@ -117,22 +135,37 @@ class Store:
     def add_trial(self, job: int, number: int, params: Mapping[str, Value], seed: int) -> Trial:
         with self.transaction():
             self._insert("trials", job=job, number=number, state="running", params=json.dumps(params), seed=seed)
-            return self.trials(job, "running")[0]
+            return self.trials(job, number=number)[0]
 
-    def trials(self, job: int, state: str | None = None) -> list[Trial]:
-        where, values = ("and state = ?", [job, state]) if state else ("", [job])
-        return [
-            Trial.of(row)
-            for row in self.db.query(f"select * from trials where job = ? {where} order by number", values)
-        ]
+    def trials(self, job: int, state: str | None = None, number: int | None = None) -> list[Trial]:
+        wanted = {"job": job, "state": state, "number": number}
+        given = {name: value for name, value in wanted.items() if value is not None}
+        sql = f"select * from trials where {' and '.join(f'{name} = :{name}' for name in given)} order by number"
+        return list(map(Trial.of, self.db.query(sql, given)))
+
+    def standings(self, job: int) -> list[Standing]:
+        """Of the trials that have not ended, in their order."""
+        sql, found = "select tick, score, decision from reports where job = ? and trial = ? order by tick", []
+        for trial in self.trials(job, "running"):
+            reports = self.db.execute(sql, [job, trial.number]).fetchall()
+            settled = max((tick for tick, _, decision in reports if decision != "provisional"), default=0)
+            found.append(Standing(trial, settled, [(tick, score) for tick, score, _ in reports if tick > settled]))
+        return found
+
+    def started_trials(self, job: int) -> int:
+        return int(self.db["trials"].count_where("job = ?", [job]))
 
     def ended_trials(self, job: int) -> int:
         return int(self.db["trials"].count_where("job = ? and state != 'running'", [job]))
 
-    def winner(self, job: Job) -> Trial | None:
-        """The best trial that ran to its end; of equals, the first."""
-        sql = "select * from trials where job = ? and state = 'done' order by ? * score desc, number limit 1"
-        return next(map(Trial.of, list(self.db.query(sql, [job.id, job.sign]))), None)
+    def is_live(self, trial: Trial) -> bool:
+        sql = "select 1 from trials where job = ? and number = ? and state = 'running'"
+        return bool(self.db.execute(sql, [trial.job, trial.number]).fetchall())
+
+    def winner(self, job: Job, before: float = math.inf) -> Trial | None:
+        """The best trial that ran to its end, of those with a number under `before`; of equals, the first."""
+        sql = "select * from trials where job = ? and state = 'done' and number < ? order by ? * score desc, number"
+        return next(map(Trial.of, list(self.db.query(f"{sql} limit 1", [job.id, before, job.sign]))), None)
 
     def end_trial(
         self,
@@ -141,30 +174,53 @@ class Store:
         score: float | None = None,
         metrics: Mapping[str, float] | None = None,
         error: str | None = None,
+        **detail: object,
     ) -> None:
         values = {"score": score, "metrics": json.dumps(metrics or {}), "error": error, "progress": None}
         with self.transaction():
             if not self._move("trials", {"job": trial.job, "number": trial.number}, state, **values):
                 raise InputError(f"Trial {trial.number} of job {trial.job} cannot become {state}.")
-            self.add_event(trial.job, trial.number, state, score=score, error=error)
+            self.add_event(trial.job, trial.number, state, score=score, error=error, **detail)
 
     def add_report(
         self, trial: Trial, tick: int, step: int, score: float | None, metrics: Mapping[str, float], decision: str
     ) -> None:
-        """Store a report with the decision on it, which is the trial's state from then on."""
-        row = {"tick": tick, "step": step, "score": score, "metrics": json.dumps(metrics), "decision": decision}
+        """Store a report with the decision on it, which is `provisional` or the trial's state from then on."""
+        row = {"tick": tick, "step": step, "score": score, "metrics": json.dumps(metrics), "decision": "provisional"}
         with self.transaction():
             self._insert("reports", job=trial.job, trial=trial.number, **row)
-            if decision != "running":
-                self.end_trial(trial, decision, score, metrics)
+            if decision != "provisional":
+                self.decide(trial, tick, decision)
+
+    def decide(self, trial: Trial, tick: int, decision: str) -> None:
+        """Settle a provisional report. If the trial ends there, all that it has done since is dropped."""
+        key, own = [trial.job, trial.number], "where job = ? and trial = ?"
+        with self.transaction():
+            sql = f"update reports set decision = ? {own} and tick = ? and decision = 'provisional'"
+            [(step, score, metrics)] = self.db.execute(f"{sql} returning step, score, metrics", [decision, *key, tick])
+            if decision == "running":
+                return
+            reported = self.db.execute(f"delete from reports {own} and tick > ? returning step", [*key, tick])
+            reached = max(step, (trial.progress or {}).get("step", 0), *(later for (later,) in reported))
+            self.db.execute(f"delete from losses {own} and step > ?", [*key, step])
+            dropped = trial.seconds * (1 - step / reached) if reached > step else None
+            self.end_trial(trial, decision, score, json.loads(metrics), dropped_seconds=dropped)
+
+    def note_failure(self, trial: Trial, error: str) -> None:
+        """The trial ends as failed once its reports are settled, unless one of them prunes it."""
+        with self.transaction():
+            self.db.execute(
+                "update trials set error = ? where job = ? and number = ?", [error, trial.job, trial.number]
+            )
 
     def last_tick(self, trial: Trial) -> int:
         sql = "select coalesce(max(tick), 0) from reports where job = ? and trial = ?"
         return int(self.db.execute(sql, [trial.job, trial.number]).fetchone()[0])
 
     def scores(self, job: int) -> list[tuple[int, int, float]]:
-        """(trial, tick, score) of the job's reports, in the order that they came."""
-        sql = "select trial, tick, score from reports where job = ? and score is not null order by trial, tick"
+        """(trial, tick, score) of the job's settled reports."""
+        sql = """select trial, tick, score from reports where job = ? and score is not null
+            and decision != 'provisional' order by trial, tick"""
         return self.db.execute(sql, [job]).fetchall()
 
     def set_progress(
@@ -173,13 +229,21 @@ class Store:
         """Add to the trial's time and replace its progress, without waiting for the disk: no result depends on it."""
         sql = """update trials set progress = coalesce(?, progress), seconds = seconds + ?,
             step_seconds = step_seconds + ? where job = ? and number = ?"""
-        self.db.execute("pragma synchronous = normal")
+        if self.journal == "wal":  # with any other, a power cut could then damage the file
+            self.db.execute("pragma synchronous = normal")
         with self.transaction():
             self.db.execute(sql, [progress and json.dumps(progress), seconds, in_steps, trial.job, trial.number])
             if progress and progress.get("loss") is not None:
                 point = [100 * progress["step"] // progress["steps"], progress["step"], progress["loss"]]
                 self.db.execute("replace into losses values (?, ?, ?, ?, ?)", [trial.job, trial.number, *point])
         self.db.execute("pragma synchronous = full")
+
+    def note_waiting(self, trial: Trial | None = None) -> None:
+        """That the trial has no worker, or that none has."""
+        where, key = ("and job = ? and number = ?", [trial.job, trial.number]) if trial else ("", [])
+        sql = "update trials set progress = json_set(coalesce(progress, '{}'), '$.phase', ?) where state = 'running'"
+        with self.transaction():
+            self.db.execute(f"{sql} {where}", [WAITING, *key])
 
     def losses(self, trial: Trial) -> list[tuple[int, float]]:
         """(step, training loss), at most one for each hundredth of the trial."""

@@ -1,13 +1,14 @@
 """What the workspace holds that no job needs."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import Timeout
 
+from sb.search_spaces.paths import predictions_file
 from sb.store.database import Store
 from sb.store.lineage import is_ready
 from sb.store.records import Job
@@ -23,9 +24,9 @@ class Garbage:
     bytes: int
 
 
-def tidy(store: Store, job: Job) -> None:
-    """Of the trials that have ended, keep only the winner's weights and milestones."""
-    for path, _ in _leftovers(store, job):
+def tidy(store: Store, job: Job, in_use: Collection[int] = ()) -> None:
+    """Of the trials that have ended, keep only the winner's files, and those that a worker is still writing."""
+    for path, _ in _leftovers(store, job, in_use):
         _remove(path)
 
 
@@ -58,22 +59,35 @@ def collect(store: Store, dry_run: bool = False) -> list[Garbage]:
     return found
 
 
-def _leftovers(store: Store, job: Job) -> Iterator[tuple[Path, str]]:
-    trials = store.workspace.trials(job.id)
-    folders = sorted(trials.glob("*"))
+def clear_trials(store: Store, job: Job) -> None:
+    """Remove every trial's files, so that the unfinished ones start again."""
+    _remove(_trash(store.workspace.trials(job.id)))
+    _remove(store.workspace.trials(job.id))
+
+
+def _leftovers(store: Store, job: Job, in_use: Collection[int] = ()) -> Iterator[tuple[Path, str]]:
+    workspace = store.workspace
+    folders = sorted(workspace.trials(job.id).glob("*"))
     if not folders:
         return
     with store.transaction(write=False):  # one view, in which a trial that has lost has lost for good
-        winner, ended = store.winner(job), store.ended_trials(job.id)
+        winner = store.winner(job)
+        numbers = {int(folder.name) for folder in folders if folder.name.isdecimal()}.difference(in_use)
+        trials = [trial for number in numbers for trial in store.trials(job.id, number=number)]
+    ended = {str(trial.number): trial for trial in trials if trial.state != "running"}
     for folder in folders:
         if folder.name.endswith(".trash"):
             yield folder, f"leftovers of job {job.id}"
-        elif folder.name.isdecimal() and (number := int(folder.name)) < ended:  # trials end in their order
+        elif trial := ended.get(folder.name):
             # A lone trial's milestones may be in use even though it failed later.
-            if job.trials == 1 or (winner and winner.number == number):
-                yield from ((path, f"leftovers of job {job.id}") for path in _state_files(store, job, number))
-            else:
-                yield folder, f"trial {number} of job {job.id}, which did not win"
+            if job.trials == 1 or (winner and winner.number == trial.number):
+                yield from ((path, f"leftovers of job {job.id}") for path in _state_files(store, job, trial.number))
+                continue
+            # Whether a loser wrote predictions depends on which trials had ended when it started.
+            predictions = predictions_file(workspace.job(job.id), trial.seed)
+            written = [] if job.repeats else [predictions, *predictions.parent.glob(f".{predictions.name}*")]
+            own = [path for path in written if path.exists()]
+            yield from ((path, f"trial {trial.number} of job {job.id}, which did not win") for path in (*own, folder))
 
 
 def _state_files(store: Store, job: Job, number: int) -> list[Path]:

@@ -7,7 +7,10 @@ from typing import Any, Self
 
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.settings import Value
+from sb.search_spaces.spaces import TICKS
 from sb.search_spaces.specs import FinetuneSpec, Spec, spec_from_json
+
+WAITING = "waiting"  # the phase in the progress of a trial that has given up its worker
 
 
 def _decoded(row: dict[str, Any], *keys: str) -> dict[str, Any]:
@@ -31,6 +34,9 @@ class Job:
     state: str
     facts_json: str
     error: str | None
+    threads: int | None  # of each trial; chosen when it first starts
+    device: str | None  # on which it first started, and so timed its budget
+    not_before: float  # seconds since the epoch; until then it waits for the cause in `error` to pass
 
     @cached_property
     def spec(self) -> Spec:
@@ -60,7 +66,7 @@ class Trial:
     seed: int
     score: float | None  # a pruned trial's is its last
     metrics: dict[str, float]
-    error: str | None
+    error: str | None  # while it is `running`, a failure that pruning may yet make void
     seconds: float
     step_seconds: float  # the part of `seconds` that training steps took
     progress: dict[str, Any] | None
@@ -71,12 +77,26 @@ class Trial:
 
 
 @dataclass(frozen=True)
+class Standing:
+    """A trial that has not ended, and how much of what it has reported is settled."""
+
+    trial: Trial
+    settled: int  # the last tick that has a verdict
+    provisional: list[tuple[int, float | None]]  # the ticks and scores after it, which wait for earlier trials
+
+    @property
+    def has_work(self) -> bool:
+        """Otherwise it has run to its end or failed, and only waits for a verdict."""
+        return self.trial.error is None and all(tick < TICKS for tick, _ in self.provisional)
+
+
+@dataclass(frozen=True)
 class Event:
     id: int
     at: str
     job: int
     trial: int | None
-    kind: str  # the new state of the job or the trial, or `attempt`, `notice`, `crash` or `extended`
+    kind: str  # the new state of the job or the trial, or `attempt`, `notice`, `crash`, `postponed`, `extended`
     detail: dict[str, Any]
 
     @classmethod

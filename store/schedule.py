@@ -1,5 +1,7 @@
 """Which jobs go next."""
 
+import time
+
 from sb.store.database import Store
 from sb.store.lineage import is_ready
 from sb.store.records import Job
@@ -9,6 +11,10 @@ from sb.store.states import OPEN
 def in_order(store: Store) -> list[Job]:
     """The jobs with work left: by priority, and then as they were added or moved."""
     return sorted(store.jobs(*OPEN), key=lambda job: (-job.priority, job.place))
+
+
+def _is_due(job: Job) -> bool:
+    return job.not_before <= time.time()
 
 
 def next_jobs(store: Store, count: int = 1) -> list[Job]:
@@ -22,9 +28,9 @@ def next_jobs(store: Store, count: int = 1) -> list[Job]:
         job: Job | None = first
         while job and not is_ready(store, job):
             job = jobs.get(job.needs or 0)
-        if job and job.id not in chosen:
+        if job and job.id not in chosen and _is_due(job):
             after = (other for other in jobs.values() if other.needs == job.id and other.priority >= job.priority)
-            chosen |= {other.id: other for other in after if is_ready(store, other)} | {job.id: job}
+            chosen |= {other.id: other for other in after if is_ready(store, other) and _is_due(other)} | {job.id: job}
         if len(chosen) >= count:
             break
     return list(chosen.values())[:count]

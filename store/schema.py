@@ -2,6 +2,7 @@
 
 from sqlite_utils import Database, Migrations
 
+from sb.store.repairs import whole_number
 from sb.store.views import VIEWS
 
 migrations = Migrations("sb")
@@ -97,10 +98,53 @@ insert into control default values;
 """
 
 
+_SECOND = """
+drop index one_live_trial;
+
+alter table jobs add column threads integer check (threads > 0);
+
+alter table jobs add column device text;
+
+alter table jobs add column not_before real not null default 0;
+
+update jobs set
+    priority = whole_number(priority),
+    trials = max(1, whole_number(trials)),
+    threads = (
+        select json_extract(detail, '$.threads') from events where job = jobs.id and kind = 'attempt' order by id desc
+    ),
+    device = (
+        select json_extract(detail, '$.device') from events where job = jobs.id and kind = 'attempt' order by id
+    );
+"""
+_TABLES = ("jobs", "trials", "reports", "events", "losses", "control")
+
+
+def _execute(db: Database, script: str) -> None:
+    for statement in script.split("\n\n"):  # not `executescript`, which would commit
+        db.execute(statement)
+
+
 @migrations(name="001_jobs_trials_reports_events")
 def first(db: Database) -> None:
-    for statement in _FIRST.split("\n\n"):  # not `executescript`, which would commit
-        db.execute(statement)
+    _execute(db, _FIRST)
+
+
+@migrations(name="002_strict_tables_and_several_live_trials")
+def second(db: Database) -> None:
+    """SQLite cannot make a table strict or change a check, so each is made anew from its own definition."""
+    db.conn.create_function("whole_number", 1, whole_number)
+    _execute(db, _SECOND)
+    for table in _TABLES:
+        sql = "select sql from sqlite_master where tbl_name = ? and sql is not null order by type != 'table'"
+        definition, *attached = [text for (text,) in db.execute(sql, [table]).fetchall()]
+        definition = definition.replace("(decision in (", "(decision in ('provisional', ")
+        db.execute(f"create temp table old as select * from {table}")
+        db.execute(f"drop table {table}")
+        db.execute(definition + (", strict" if definition.endswith("rowid") else " strict"))
+        db.execute(f"insert into {table} select * from temp.old")
+        for statement in ("drop table temp.old", *attached):
+            db.execute(statement)
 
 
 def migrate(db: Database) -> None:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from sb.store.control import Control, control
 from sb.store.database import Store
 from sb.store.lineage import is_ready, is_spent
-from sb.store.records import Job, Trial
+from sb.store.postponing import postponement
+from sb.store.records import WAITING, Job, Standing, Trial
 from sb.store.schedule import in_order
 from sb.store.states import OPEN
 
@@ -50,20 +51,29 @@ class Summary:
     job: Job
     state: str  # the job's, except that it runs only while a runner lives
     tally: Tally
-    live: Trial | None
+    unfinished: list[Standing]
     reason: str | None  # why it failed, or what it waits for
     position: int | None  # in the queue, from 1
 
     @property
+    def live(self) -> Trial | None:
+        """The first trial that has not ended."""
+        return self.unfinished[0].trial if self.unfinished else None
+
+    @property
     def seconds_left(self) -> float | None:
-        """Of work: the live trial at its last speed, and the others at the mean of those that have ended."""
-        tally, progress = self.tally, (self.live and self.live.progress) or {}
+        """Live trials at their last speed, and the others at the mean of those that have ended, as many at once."""
         if self.position is None:
             return None
-        if speed := progress.get("steps_per_second"):
-            each = tally.ended_seconds / tally.ended if tally.ended else progress["steps"] / speed
-            return float((progress["steps"] - progress["step"]) / speed + each * (self.job.trials - tally.started))
-        return tally.ended_seconds / tally.ended * (self.job.trials - tally.ended) if tally.ended else None
+        tally, working = self.tally, [item.trial.progress or {} for item in self.unfinished if item.has_work]
+        timed = [progress for progress in working if progress.get("steps_per_second")]
+        if not timed and not tally.ended:
+            return None
+        each = tally.ended_seconds / tally.ended if tally.ended else timed[0]["steps"] / timed[0]["steps_per_second"]
+        left = [(progress["steps"] - progress["step"]) / progress["steps_per_second"] for progress in timed]
+        work = sum(left) + each * (self.job.trials - tally.started + len(working) - len(timed))
+        at_once = sum(progress["phase"] != WAITING for progress in working if "phase" in progress)
+        return float(max([work / max(1, at_once), *left]))
 
 
 def summarise(store: Store, *in_states: str) -> list[Summary]:
@@ -75,9 +85,9 @@ def summarise(store: Store, *in_states: str) -> list[Summary]:
         for job in jobs:
             state, reason = "interrupted" if job.state == "running" and not alive else job.state, job.error
             if state in OPEN and state != "running":
-                reason = _need(store, job) or hold
-            live = store.trials(job.id, "running")[0] if found[job.id].counts["running"] else None
-            summaries.append(Summary(job, state, found[job.id], live, reason, positions.get(job.id)))
+                reason = _need(store, job) or (alive and postponement(job)) or hold
+            unfinished = store.standings(job.id) if found[job.id].counts["running"] else []
+            summaries.append(Summary(job, state, found[job.id], unfinished, reason, positions.get(job.id)))
         return summaries
 
 

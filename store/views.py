@@ -24,12 +24,15 @@ VIEWS = {
     "curves": """
         select model, task, job, trial, step, item.key as metric, item.value as value
         from reports join jobs on jobs.id = reports.job, json_each(reports.metrics) as item
+        where decision != 'provisional'
     """,
     "job_costs": """
         select
             id as job, kind, model, task, jobs.state, count(number) as trials,
             count(iif(trials.state = 'pruned', 1, null)) as pruned,
-            total(seconds) / 3600 as device_hours
+            total(seconds) / 3600 as device_hours,
+            (select total(json_extract(detail, '$.dropped_seconds')) from events where job = jobs.id) / 3600
+                as dropped_hours
         from jobs left join trials on jobs.id = trials.job group by id
     """,
 }

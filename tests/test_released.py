@@ -10,14 +10,9 @@ import transformers
 
 from sb.scheduler.api import Bench
 from sb.scheduler.results.export import export
-from sb.scheduler.running.options import RunOptions
-from sb.scheduler.running.ray.start import guard_environment
-from sb.scheduler.running.worker import Worker
+from sb.scheduler.running.in_process import run_in_process
 from sb.store.database import Store
 from sb.store.workspace import Workspace
-
-guard_environment()  # Ray is imported below, for its ASHA, but never started
-from sb.scheduler.running.dispatcher import Dispatcher  # noqa: E402
 
 
 @pytest.mark.parametrize("release", sorted((Path(__file__).parent / "released").iterdir()), ids=lambda path: path.name)
@@ -27,13 +22,9 @@ def test_a_released_workspace_opens_whole_and_goes_on(release, tmp_path):
     with closing(sqlite3.connect(home / "sb.db")) as database:
         database.executescript((home / "sb.sql").read_text().replace("HOME", str(home)))
         [(first,)] = database.execute("select score from trials where job = 2 and state = 'done'")
-    store, worker = Store(Workspace(home)), Worker()
-    store.interrupt_jobs()
-    dispatcher, seen = Dispatcher(store, home, RunOptions()), store.last_event()
-    while order := dispatcher.next_order():
-        worker.take(order)
-        while dispatcher.receive(order.job, worker.step()):
-            pass
+    store = Store(Workspace(home))
+    seen = store.last_event()
+    list(run_in_process(store))
     assert [event.detail["step"] for event in store.events(seen) if event.kind == "attempt"] == [3]
     assert [job.state for job in store.jobs()] == ["done", "done"]
     [row] = Bench(home).best()

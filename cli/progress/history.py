@@ -13,7 +13,7 @@ from typer import Argument, Option
 from sb.cli.options import Format, FormatOption, Home, open_store
 from sb.cli.output import printable, show, show_json, show_table
 from sb.cli.progress.curve import curve
-from sb.cli.progress.phrases import event_line, outlook, position
+from sb.cli.progress.phrases import event_line, outlook, positions
 from sb.cli.progress.status import status_fields
 from sb.search_spaces.errors import InputError
 from sb.store.records import Event
@@ -74,7 +74,7 @@ def show_job(
         show_json(status_fields(summary) | {"spec": spec, "facts": found.facts.known(), **lists, "loss": loss})
         return
     show(f"Job {job}: {found.title}, {summary.state}")
-    show("; ".join(filter(None, (outlook(summary), position(summary), summary.reason))))
+    show("; ".join(filter(None, (outlook(summary), *positions(summary), summary.reason))))
     spec["plugins"] = [plugin.name for plugin in found.spec.plugins]  # their code is in the JSON
     for heading, values in (("Spec", spec), ("Found at its start", found.facts.known())):
         if values:

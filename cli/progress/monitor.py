@@ -4,13 +4,13 @@ import sys
 import time
 from contextlib import suppress
 
-from rich.console import Console, Group
+from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 from sb.cli.output import printable, say
-from sb.cli.progress.phrases import event_line, outlook, position
+from sb.cli.progress.phrases import event_line, outlook, position, positions
 from sb.scheduler.running.runner import Outcome
 from sb.store.database import Store
 from sb.store.summaries import Summary, summarise
@@ -60,7 +60,7 @@ class Monitor:
         elif time.monotonic() - self.line_at >= _LINE_SECONDS:
             self.line_at = time.monotonic()
             for summary in summarise(self.store, "running"):
-                say(f"  job {summary.job.id}, {position(summary)}; {outlook(summary)}")
+                say(f"  job {summary.job.id}, {'; '.join([*positions(summary), outlook(summary)])}")
 
     def _line(self, text: str) -> None:
         if self.live:
@@ -71,11 +71,9 @@ class Monitor:
 
 
 def _panel(summary: Summary) -> Group:
-    progress = (summary.live.progress if summary.live else None) or {}
-    total, done = (progress.get(a, progress.get(b)) for a, b in (("steps", "total"), ("step", "done")))
-    return Group(
-        Text(printable(f"Job {summary.job.id}: {summary.job.title}"), style="bold"),
-        Text(position(summary)),
-        Text(outlook(summary)),
-        ProgressBar(total or None, done or 0, width=60),
-    )
+    rows: list[RenderableType] = [Text(printable(f"Job {summary.job.id}: {summary.job.title}"), style="bold")]
+    for standing in summary.unfinished:
+        progress = standing.trial.progress or {}
+        total, done = (progress.get(a, progress.get(b)) for a, b in (("steps", "total"), ("step", "done")))
+        rows += [Text(position(standing, running=True)), ProgressBar(total or None, done or 0, width=60), Text()]
+    return Group(*rows, Text(outlook(summary)))

@@ -2,24 +2,27 @@
 
 from sb.cli.output import duration, number
 from sb.search_spaces.protocol import show_all
-from sb.store.records import Event, Job
+from sb.store.records import WAITING, Event, Job, Standing
 from sb.store.summaries import Summary
 from sb.trainers.messages import TOKENIZING, TRAINING
 
 _UNITS = (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3))
 
 
-def position(summary: Summary) -> str:
-    """Where the live trial stands."""
-    live = summary.live
-    if live is None:
-        return ""
-    progress, parts = live.progress or {}, [f"trial {live.number}"]
+def positions(summary: Summary) -> list[str]:
+    """Where each unfinished trial stands."""
+    return [position(standing, summary.state == "running") for standing in summary.unfinished]
+
+
+def position(standing: Standing, running: bool) -> str:
+    progress, parts = standing.trial.progress or {}, [f"trial {standing.trial.number}"]
     if "step" in progress:
         parts.append(f"step {progress['step']:,}/{progress['steps']:,}")
-    if summary.state != "running":
+    if not running:
         return ", ".join(parts)
     phase = progress.get("phase", "starting")
+    if phase == WAITING:
+        return ", ".join([*parts, "waits for earlier trials" if standing.provisional else "waits for a worker"])
     if phase == TOKENIZING:
         parts.append(f"tokenizing {progress['done'] / 1e6:,.1f}M of about {progress['total'] / 1e6:,.1f}M tokens")
     elif phase != TRAINING:

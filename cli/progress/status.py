@@ -2,7 +2,7 @@
 
 from sb.cli.options import Format, FormatOption, Home, open_store
 from sb.cli.output import duration, number, show, show_json, show_table
-from sb.cli.progress.phrases import position
+from sb.cli.progress.phrases import positions
 from sb.cli.queue.edit import NO_JOBS, job_fields
 from sb.store.control import control
 from sb.store.database import Store
@@ -33,16 +33,21 @@ def status(format: FormatOption = Format.table, home: Home = None) -> None:
     ]
     show_table(("Job", "What", "State", "Trials", "Best", "Left"), rows, right=("Trials", "Best", "Left"))
     for item in summaries:
-        if note := "; ".join(filter(None, (position(item), item.reason))):
+        for note in filter(None, (*positions(item), item.reason)):
             show(f"Job {item.job.id}: {note}")
 
 
 def status_fields(item: Summary) -> dict[str, object]:
+    live = [
+        {"trial": standing.trial.number, **(standing.trial.progress or {}), "provisional": bool(standing.provisional)}
+        for standing in item.unfinished
+    ]
     return job_fields(item) | {
         "trials": {"wanted": item.job.trials, "started": item.tally.started, "ended": item.tally.ended},
         "metric": item.job.spec.metric,
         "best": item.tally.best(item.job),
-        "progress": item.live and {"trial": item.live.number, **(item.live.progress or {})},
+        "progress": live[0] if live else None,
+        "live": live,
         "seconds_left": item.seconds_left,
         "reason": item.reason,
     }

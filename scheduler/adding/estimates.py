@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean
 
 from sb.scheduler.machine.gpu import find_gpu
-from sb.scheduler.machine.processes import worker_threads
+from sb.scheduler.machine.processes import usable_cores
 from sb.search_spaces.cost import CHARACTERS_A_TOKEN, HELD_OUT_REGION, Size, Work, finetuning_work, pretraining_work
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.settings import Value
@@ -75,7 +75,7 @@ class Estimator:
                 found.append((distance, -job.id, operations / seconds, basis))
         if found:
             return min(found)[2:]
-        rate, device = (_GPU_RATE, "a GPU") if find_gpu("auto") else (_CORE_RATE * worker_threads(1), "this CPU")
+        rate, device = (_GPU_RATE, "a GPU") if find_gpu("auto") else (_CORE_RATE * usable_cores(), "this CPU")
         guess = f"a guess of {rate / 1e9:,.0f} GFLOP/s for {device}"
         return rate, f"an operation count and {guess}, since no trial has finished here; it may be several times off"
 

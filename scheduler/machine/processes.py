@@ -12,13 +12,6 @@ def usable_cores() -> int:
     return int(joblib.cpu_count(only_physical_cores=True))  # honours affinity and container limits
 
 
-def worker_threads(parallel: int) -> int:
-    """A fixed share, however many jobs are running: the number of threads can change a result's last bits."""
-    if (chosen := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(chosen):
-        return int(chosen)
-    return max(1, usable_cores() // parallel)
-
-
 def kill_family(pid: int) -> None:
     with suppress(psutil.NoSuchProcess):
         head = psutil.Process(pid)

@@ -25,8 +25,7 @@ def write_studies(store: Store, jobs: list[Job], folder: Path) -> None:
         study.set_user_attr("metric", job.spec.metric)
         study.set_user_attr("settings", job.spec.settings)
         trials, times = [trial for trial in store.trials(job.id) if trial.state != "running"], spans(store, job.id)
-        scores = [report for report in store.scores(job.id) if report[0] < len(trials)]
-        for trial, frozen in zip(trials, optuna_trials(job.spec, trials, scores), strict=True):
+        for trial, frozen in zip(trials, optuna_trials(job.spec, trials, store.scores(job.id)), strict=True):
             frozen.user_attrs = {"seed": trial.seed, "seconds": trial.seconds, **trial.metrics}
             # Optuna keeps local times with no zone.
             start, end = (datetime.fromisoformat(at).astimezone().replace(tzinfo=None) for at in times[trial.number])

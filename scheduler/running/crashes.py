@@ -3,27 +3,29 @@
 from pathlib import Path
 
 from sb.store.database import Store
+from sb.store.records import Trial
 
 MAX_CRASHES = 3  # of one trial, with no checkpoint or report gained between them
 _LOG_BYTES, _LOG_LINES = 8192, 40
 
 
-def note_crash(store: Store, job: int, cause: str, advice: str, log: str | None) -> None:
+def note_crash(store: Store, trial: Trial, cause: str, advice: str | None, log: str | None) -> None:
+    """With no `advice` it does not count against the job: other workers may have taken the memory."""
+    job = trial.job
     with store.transaction():
-        if store.job(job).state != "running" or not (live := store.trials(job, "running")):
+        if store.job(job).state != "running" or not store.is_live(trial):
             return
-        trial, step = live[0], 0
-        places: list[list[int]] = []
+        step, places = 0, list[list[int] | None]()
         for event in store.events(job=job):
-            if event.kind == "failed":  # a retry starts the count again
+            if event.kind == "failed" and event.trial is None:  # a retry starts the count again
                 places.clear()
             elif event.trial == trial.number and event.kind == "attempt":
                 step = event.detail["step"]
             elif event.trial == trial.number and event.kind == "crash":
-                places.append(event.detail["place"])
-        place = [step, store.last_tick(trial)]
+                places.append(event.detail.get("place"))
+        place = [step, store.last_tick(trial)] if advice else None
         store.add_event(job, trial.number, "crash", cause=cause, place=place, log=log)
-        if places.count(place) + 1 >= MAX_CRASHES:
+        if place and places.count(place) + 1 >= MAX_CRASHES:
             error = f"Trial {trial.number} {cause}, and got no further in {MAX_CRASHES} attempts. {advice}"
             store.move_job(job, "failed", f"{error} `sb logs {job}` has its output.")
 

@@ -1,31 +1,37 @@
-"""Decides what the workers do next, and stores what they say. Every result follows from the store alone."""
+"""Hands trials to the workers, and stores what they say. Every result follows from the store alone."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from sb.scheduler.machine.capacity import Capacity
+from sb.scheduler.running.budgets import forget_other_timings
 from sb.scheduler.running.crashes import note_crash, size, tail
 from sb.scheduler.running.options import RunOptions
+from sb.scheduler.running.plan import Key, Turn, fit, plan
 from sb.scheduler.running.updates import Failure, News, Order, OutOfMemory, Stopped, Update
 from sb.scheduler.search.new_trial import new_trial
 from sb.scheduler.search.pruning import Pruner
+from sb.scheduler.search.verdicts import settle
 from sb.search_spaces.facts import Facts
-from sb.search_spaces.spaces import TICKS
 from sb.store.database import Store
 from sb.store.garbage import tidy
 from sb.store.lineage import start_weights
+from sb.store.postponing import postpone
 from sb.store.records import Job, Trial
-from sb.store.schedule import next_jobs
+from sb.store.states import OPEN
 from sb.trainers.messages import COMPILING, Assignment, Attempt, Notice, Report
 
 _LOOK_SECONDS = 0.5  # between looks at a queue that other commands may have changed
+_DEATHS_TO_SHED = 2  # a system that is short of memory kills a worker and says nothing, but so may a person
 
 
 @dataclass
 class Live:
     """A trial that is with a worker."""
 
-    job: Job
+    turn: Turn
     trial: Trial
     order: Order
     log_size: int
@@ -45,12 +51,22 @@ class Live:
 
 
 class Dispatcher:
-    def __init__(self, store: Store, scratch: Path, options: RunOptions, on_gpu: bool = False) -> None:
-        self.store, self.scratch, self.options, self.on_gpu = store, scratch, options, on_gpu
-        self.live: dict[int, Live] = {}  # by job: with two trials at once, a search would depend on timing
+    def __init__(
+        self,
+        store: Store,
+        scratch: Path,
+        options: RunOptions,
+        capacity: Capacity,
+        device_fault: Callable[[], str | None] = lambda: None,
+    ) -> None:
+        self.store, self.scratch, self.options, self.capacity = store, scratch, options, capacity
+        self.device_fault = device_fault
+        self.live: dict[Key, Live] = {}
         self.stopping = self.out_of_memory = False
         self.pruners: dict[int, Pruner] = {}
-        self.next_look = 0.0
+        self.next_look, self.deaths = 0.0, 0
+        forget_other_timings(store, capacity.device)
+        store.note_waiting()
         for job in store.jobs():
             tidy(store, job)
 
@@ -61,44 +77,51 @@ class Dispatcher:
             live.order.stop_file.touch()
 
     def next_order(self) -> Order | None:
-        """For a free worker: a job's unfinished trial, or else a new one, committed before it is handed out."""
+        """For a free worker: an unfinished trial, or else a new one, committed before it is handed out."""
         if self.stopping or (self.live and time.monotonic() < self.next_look):
             return None
         store = self.store
         with store.transaction():
-            while (job := self._look()) is not None:
-                if job.state != "running":
-                    store.move_job(job.id, "running")
-                if not self._finish_if_complete(job.id):
-                    break
-            if job is None:
+            if (turn := self._look()) is None:
                 self.next_look = time.monotonic() + _LOOK_SECONDS
                 return None
-            trial = next(iter(store.trials(job.id, "running")), None) or new_trial(store, job)
-        order = Order(job.id, self._assignment(job, trial), self.scratch / str(job.id), store.workspace.job_log(job.id))
-        order.stop_file.unlink(missing_ok=True)
-        self.live[job.id] = Live(job, trial, order, size(order.log))
-        if len(self.live) == self.options.parallel:
-            self.next_look = time.monotonic() + _LOOK_SECONDS
+            job = turn.job
+            if job.state != "running":
+                store.move_job(job.id, "running")
+            store.record_start(job.id, turn.threads, self.capacity.device)
+            begun = {trial.number: trial for trial in store.trials(job.id, "running")}
+            trial = begun.get(turn.number) or new_trial(store, job)
+        stop_file, log = self.scratch / f"stop-{job.id}-{trial.number}", store.workspace.job_log(job.id)
+        order = Order(job.id, trial.number, self._assignment(turn, trial), stop_file, log)
+        stop_file.unlink(missing_ok=True)
+        self.live[order.key] = Live(turn, trial, order, size(log))
         if self.stopping:  # since the start of this call
             self.stop()
         return order
 
-    def _look(self) -> Job | None:
-        """Ask the trials of jobs that have lost their turn to leave, and return a job to start if there is room."""
-        wanted = {job.id: job for job in next_jobs(self.store, self.options.parallel)}
-        for job, live in self.live.items():
-            if job not in wanted or wanted[job].state != "running":  # or cancelled and retried since the last look
+    def _look(self) -> Turn | None:
+        """Ask the trials that have lost their turn to leave, and return one to start if there is room."""
+        store, shed_for = self.store, self.capacity.shed_for
+        if shed_for and not any(job.id in shed_for for job in store.jobs(*OPEN)):
+            self.stop()  # the runner starts a driver with all its slots
+            return None
+        wanted = {turn.key: turn for turn in plan(store, self.capacity, self.live)}
+        for key, live in self.live.items():
+            if key in wanted and wanted[key].job.state == "running":  # not cancelled and retried since the last look
+                live.turn = wanted[key]
+            elif store.is_live(live.trial):  # one that has been pruned meanwhile has nothing to save
                 live.order.stop_file.touch()
-        for other in self.store.jobs("running"):
-            if other.id not in wanted and other.id not in self.live:
-                self.store.move_job(other.id, "queued")
-        self.pruners = {job: pruner for job, pruner in self.pruners.items() if job in wanted}
-        idle = (job for job in wanted.values() if job.id not in self.live)
-        return next(idle, None) if len(self.live) < self.options.parallel else None
+        active = {job for job, _ in (*wanted, *self.live)}
+        for other in store.jobs("running"):
+            if other.id not in active:
+                store.move_job(other.id, "queued")
+        self.pruners = {job: pruner for job, pruner in self.pruners.items() if job in active}
+        turn = next((turn for key, turn in wanted.items() if key not in self.live), None)
+        return turn if turn and fit(self.capacity, [turn, *(live.turn for live in self.live.values())]) else None
 
-    def _assignment(self, job: Job, trial: Trial) -> Assignment:
-        store, workspace, winner = self.store, self.store.workspace, self.store.winner(job)
+    def _assignment(self, turn: Turn, trial: Trial) -> Assignment:
+        store, workspace, job = self.store, self.store.workspace, turn.job
+        winner = store.winner(job, before=trial.number)  # a later one would lose a tie
         return Assignment(
             spec=job.spec,
             params=trial.params,
@@ -113,93 +136,104 @@ class Dispatcher:
             milestones=workspace.milestones(job.id, trial.number),
             cache=workspace.cache,
             checkpoint_seconds=self.options.checkpoint_seconds,
+            threads=turn.threads,
+            alone=self.capacity.alone,
         )
 
-    def receive(self, job: int, update: Update) -> bool:
-        """Store the update, and say whether its trial goes on."""
-        live, store = self.live[job], self.store
+    def receive(self, key: Key, update: Update) -> bool:
+        """Store the update, and say whether its trial keeps its worker."""
+        live, store, message = self.live[key], self.store, update.message
         live.pid, live.phase, live.silence = update.pid, (update.progress or {}).get("phase"), 0
-        if update.progress:
+        if isinstance(message, OutOfMemory) or (isinstance(message, Failure) and message.spoils_worker):
+            self.stop()  # the runner starts a new driver, after a look at the device with no worker on it
+        goes_on = store.is_live(live.trial)  # an earlier trial's report may have settled that it was pruned
+        if goes_on and update.progress:
             store.set_progress(live.trial, update.progress, update.seconds, update.step_seconds)
-        if update.message is None:
-            return True
-        with store.transaction():
-            # What a cancelled job says is dropped. Its trial ends there, so no checkpoint gets ahead of the store.
-            running = store.job(job).state == "running"
-            goes_on = running and self._act(live, update.message)
-            if not goes_on and store.job(job).state == "running":
-                self._finish_if_complete(job)
+        if goes_on and message is not None:
+            with store.transaction():
+                # What a cancelled job says is dropped. Its trial ends there, so no checkpoint gets ahead of the store.
+                goes_on = store.job(live.order.job).state == "running" and self._act(live, message)
         if not goes_on:
-            tidy(store, live.job)
-            self._release(job)
+            self._release(key)
         return goes_on
 
     def _act(self, live: Live, message: News) -> bool:
-        store, job, trial = self.store, live.job, live.trial
+        store, job, trial = self.store, live.turn.job, live.trial
         match message:
             case Facts():
                 if changed := store.record_facts(job.id, message):
                     what = changed[0].replace("_", " ")
                     error = f"Its {what} changed after it started, and one search never mixes two."
                     store.move_job(job.id, "failed", f"{error} Put it back and retry, or queue a new job.")
+                self.next_look = 0
                 return not changed
-            case Attempt(_, {"device": "cpu"}) if self.on_gpu:
+            case Attempt(_, {"device": "cpu"}) if self.capacity.gpus:
                 error = "torch cannot use this machine's GPU. `sb doctor` says why"
-                store.move_job(job.id, "failed", f"{error}, and `sb run --device cpu` does without it.")
+                self._fail(live, f"{error}, and `sb run --device cpu` does without it.")
                 return False
             case Attempt(step, environment):
                 live.attempted = True
                 store.add_event(job.id, trial.number, "attempt", step=step, params=trial.params, **environment)
             case Notice(text):
                 store.add_event(job.id, trial.number, "notice", text=text)
-            case Report():
-                return self._judge(job, trial, message)
+            case Report(tick, step, score, metrics):
+                store.add_report(trial, tick, step, score, metrics, "provisional")
+                self._settle(job)
+                return any(item.trial.number == trial.number and item.has_work for item in store.standings(job.id))
             case OutOfMemory():
                 self.out_of_memory = True
-                self.stop()  # the runner looks at the GPU with none of its own processes on it
-                advice = "Free the device, or lower --parallel or seq_len."
-                note_crash(store, job.id, "ran out of memory", advice, live.log)
-            case Failure(text, whole_job=True, spoils_worker=spoils_worker):
-                if spoils_worker:
-                    self.stop()  # the runner starts a new driver for the other jobs
-                # The trial stays unfinished, so that a retry goes on with it.
-                store.move_job(job.id, "failed", text, live.log)
+                advice = "Free the device, or lower seq_len." if self.capacity.alone else None
+                note_crash(store, trial, "ran out of memory", advice, live.log)
+            case Failure(text, passing=True):
+                postpone(store, job.id, text)
+            case Failure(text, whole_job=True):
+                self._fail(live, text)
             case Failure(text):
-                store.end_trial(trial, "failed", error=text)
+                store.note_failure(trial, text)
+                self._settle(job)
         return not isinstance(message, Failure | OutOfMemory | Stopped)
 
-    def _judge(self, job: Job, trial: Trial, report: Report) -> bool:
-        decision = "done" if report.tick == TICKS else "running"
-        if job.spec.prune and report.score is not None:
-            if job.id not in self.pruners:
-                self.pruners[job.id] = Pruner(job.spec.sign, self.store.scores(job.id))
-            if self.pruners[job.id].stops(trial.number, report.tick, report.score):
-                decision = "pruned"
-        self.store.add_report(trial, report.tick, report.step, report.score, report.metrics, decision)
-        return decision == "running"
+    def _fail(self, live: Live, error: str) -> None:
+        """The job's trials stay unfinished, so that a retry goes on with them."""
+        if not self._device_has_failed():
+            self.store.move_job(live.order.job, "failed", error, live.log)
 
-    def worker_died(self, job: int) -> None:
+    def _device_has_failed(self) -> bool:
+        """Then no job is to blame, and the runner waits for the device."""
+        if failed := self.device_fault() is not None:
+            self.stop()
+        return failed
+
+    def _settle(self, job: Job) -> None:
+        store, self.next_look = self.store, 0
+        if job.id not in self.pruners:
+            self.pruners[job.id] = Pruner(job.spec.sign, store.scores(job.id))
+        settle(store, job, self.pruners[job.id])
+        if store.ended_trials(job.id) < store.job(job.id).trials:  # as it is now: it may have been extended
+            return
+        if store.winner(job):
+            store.move_job(job.id, "done")
+        else:
+            errors = [trial.error for trial in store.trials(job.id, "failed")]
+            store.move_job(job.id, "failed", f"No trial finished: {errors[-1]}. A lower lr may help.")
+
+    def worker_died(self, key: Key) -> None:
         """A killed worker is an interruption, and its trial is issued again, unless it keeps happening."""
-        live = self._release(job)
-        if self.stopping:
+        live = self._release(key)
+        if self.stopping or self._device_has_failed():
             return
         if live.hung:
-            cause, advice = "hung", "If it is only slow, raise --hang-timeout."
-        else:
-            cause, advice = "lost its worker", "Too little memory is the usual cause."
-        note_crash(self.store, job, cause, advice, live.log)
+            note_crash(self.store, live.trial, "hung", "If it is only slow, raise --hang-timeout.", live.log)
+            return
+        advice = "Too little memory is the usual cause." if self.capacity.alone else None
+        note_crash(self.store, live.trial, "lost its worker", advice, live.log)
+        self.deaths += 1
+        if self.deaths >= _DEATHS_TO_SHED and not self.capacity.alone:
+            self.out_of_memory = True
+            self.stop()
 
-    def _release(self, job: int) -> Live:
-        self.next_look = 0
-        return self.live.pop(job)
-
-    def _finish_if_complete(self, number: int) -> bool:
-        job = self.store.job(number)  # as it is now: it may have been extended
-        if self.store.ended_trials(job.id) < job.trials:
-            return False
-        if self.store.winner(job):
-            self.store.move_job(job.id, "done")
-        else:
-            errors = [trial.error for trial in self.store.trials(job.id, "failed")]
-            self.store.move_job(job.id, "failed", f"No trial finished: {errors[-1]}. A lower lr may help.")
-        return True
+    def _release(self, key: Key) -> Live:
+        live, self.next_look = self.live.pop(key), 0
+        self.store.note_waiting(live.trial)
+        tidy(self.store, live.turn.job, [number for job, number in self.live if job == live.order.job])
+        return live

@@ -17,7 +17,9 @@ from typing import TYPE_CHECKING, NoReturn
 
 import psutil
 
-from sb.scheduler.machine.processes import kill_family, kill_session, worker_threads
+from sb.scheduler.machine.capacity import Capacity
+from sb.scheduler.machine.gpu import find_gpus, first_fault
+from sb.scheduler.machine.processes import kill_family, kill_session
 from sb.scheduler.running.options import RunOptions
 from sb.scheduler.running.ray.start import guard_environment, local_ray
 from sb.store.workspace import Workspace
@@ -106,22 +108,29 @@ def _wait_for_workers(scratch: Path, count: int) -> None:
         time.sleep(0.02)
 
 
-def main(root: str, options_json: str) -> None:
-    options, workspace = RunOptions(**json.loads(options_json)), Workspace(Path(root))
-    watch, gpus = _Watch(options.hang_seconds), int(bool(os.environ["CUDA_VISIBLE_DEVICES"]))
+def _shares(capacity: Capacity, cpus: int) -> dict[str, float]:
+    """Of Ray's resources, for each trial. Ray places it on a GPU by that share."""
+    return {"cpu": 1000 * cpus // capacity.slots / 1000, "gpu": 1000 * capacity.gpus // capacity.slots / 1000}
+
+
+def main(root: str, settings_json: str) -> None:
+    """Ray starts a worker for each of its CPUs at once, and others on demand. `warm` is how many have work now."""
+    workspace, (given_options, given_capacity, warm) = Workspace(Path(root)), json.loads(settings_json)
+    options, capacity = RunOptions(**given_options), Capacity(**given_capacity)
+    watch = _Watch(options.hang_seconds)
     guard_environment()
     os.environ.update(
-        OMP_NUM_THREADS=str(worker_threads(options.parallel)),
-        RAY_preload_python_modules="sb.scheduler.running.ray.preload",  # Ray starts a worker for each of its CPUs
+        OMP_NUM_THREADS="1",  # each trial sets torch's own
+        RAY_preload_python_modules="sb.scheduler.running.ray.preload",
         RAY_worker_register_timeout_seconds="3600",  # which counts those imports
         RAY_CHDIR_TO_TRIAL_DIR="0",
-        TUNE_MAX_PENDING_TRIALS_PG=str(options.parallel),
+        TUNE_MAX_PENDING_TRIALS_PG=str(capacity.slots),
         TUNE_GLOBAL_CHECKPOINT_S="1e9",
         HF_HUB_DISABLE_PROGRESS_BARS="1",
     )
     os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(workspace.cache / "compiled"))
     # The driver of a killed runner may still be saving its checkpoint.
-    with workspace.lock("driver"), local_ray(options.parallel, gpus) as scratch:
+    with workspace.lock("driver"), local_ray(warm, capacity.gpus) as scratch:
         signal.signal(signal.SIGTERM, watch.ask)  # Ray has put its own handler there
         watch.scratch = scratch
         watch.ray = [child for child in psutil.Process().children() if child.name() in ("raylet", "gcs_server")]
@@ -132,10 +141,11 @@ def main(root: str, options_json: str) -> None:
         try:
             store = Store(workspace)
             store.interrupt_jobs()
-            dispatcher = watch.dispatcher = Dispatcher(store, scratch, options, bool(gpus))
-            _wait_for_workers(scratch, options.parallel)
-            share = gpus * (1000 // options.parallel) / 1000
-            run_queue(dispatcher, scratch, share, lambda: watch.leave(OUT_OF_MEMORY * dispatcher.out_of_memory))
+            gpus = find_gpus("all" if capacity.gpus else "cpu")
+            dispatcher = watch.dispatcher = Dispatcher(store, scratch, options, capacity, lambda: first_fault(gpus))
+            _wait_for_workers(scratch, warm)
+            shares = _shares(capacity, warm)
+            run_queue(dispatcher, scratch, shares, lambda: watch.leave(OUT_OF_MEMORY * dispatcher.out_of_memory))
         except Exception:
             with suppress(OSError):
                 traceback.print_exc()

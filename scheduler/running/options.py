@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
-    parallel: int = 1
+    parallel: int | None = None  # trials on each device; None for as many as gain something
     device: str = "auto"
     checkpoint_seconds: float = 60
     hang_seconds: float = 600

@@ -8,23 +8,27 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 from filelock import Timeout
 
-from sb.scheduler.machine.gpu import Gpu, cuda_environment, find_gpu
+from sb.scheduler.machine.capacity import Capacity, measure
+from sb.scheduler.machine.gpu import Gpu, cuda_environment, find_gpus, first_fault
 from sb.scheduler.machine.processes import kill_session
 from sb.scheduler.running.crashes import MAX_CRASHES, note_crash, size, tail
 from sb.scheduler.running.driver import OUT_OF_MEMORY
 from sb.scheduler.running.options import RunOptions
+from sb.scheduler.running.plan import plan
 from sb.scheduler.running.ray.start import remove_abandoned_folders
 from sb.scheduler.running.updates import disk_full
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.paths import user_path
 from sb.store.control import control, note_runner
 from sb.store.database import Store
+from sb.store.postponing import end_postponements, first_postponement
 from sb.store.records import Job
 from sb.store.schedule import next_jobs
+from sb.store.states import OPEN
 
 _POLL_SECONDS = 0.25
 
@@ -38,7 +42,7 @@ class Outcome:
 
 def run(store: Store, options: RunOptions, poll: Callable[[Outcome], None]) -> Outcome:
     """Work until no job is ready or a signal comes. `poll` is called a few times a second."""
-    outcome, gpu = Outcome(), find_gpu(options.device, to_train=True)
+    outcome, gpus = Outcome(), find_gpus(options.device, to_train=True)
     try:
         lock = store.workspace.lock("runner").acquire(timeout=1)  # `sb status` holds it for an instant
     except Timeout:
@@ -48,11 +52,17 @@ def run(store: Store, options: RunOptions, poll: Callable[[Outcome], None]) -> O
         note_runner(store, os.getpid())
         if not store.workspace.is_held("driver"):
             store.interrupt_jobs()
-        false_starts, short_of_memory = 0, set[int]()
-        while not outcome.signals and not outcome.crashed and ((ready := next_jobs(store)) or options.watch):
-            waits = "waits for new jobs" if not ready else control(store).pause
-            if gpu and not waits:
-                waits = gpu.crowding(ran_out=ready[0].id in short_of_memory)
+        end_postponements(store)
+        false_starts, short_of_memory, shed = 0, set[int](), None
+        while not outcome.signals and not outcome.crashed:
+            postponed, ready = first_postponement(store), next_jobs(store)
+            if not (ready or postponed or options.watch):
+                break
+            if ready:
+                crowding = (gpu.crowding(ran_out=ready[0].id in short_of_memory) for gpu in gpus)
+                waits = control(store).pause or next(filter(None, crowding), None)
+            else:
+                waits = postponed or "waits for new jobs"
             if waits != outcome.waits:
                 outcome.waits = waits
                 note_runner(store, os.getpid(), waits if ready else None)
@@ -60,13 +70,19 @@ def run(store: Store, options: RunOptions, poll: Callable[[Outcome], None]) -> O
                 poll(outcome)
                 time.sleep(_POLL_SECONDS)
                 continue
+            if shed and not any(job.id in shed.shed_for for job in store.jobs(*OPEN)):
+                shed = None
             store.workspace.keep_reserve()
-            log_size = size(store.workspace.log)
-            status = _drive(store, options, gpu, outcome, poll)
-            died, running = status not in (0, OUT_OF_MEMORY) and not outcome.signals, store.jobs("running")
+            log_size, capacity = size(store.workspace.log), shed or measure(options.parallel, gpus)
+            status = _drive(store, options, capacity, gpus, outcome, poll)
+            running = store.jobs("running")
+            died = status not in (0, OUT_OF_MEMORY) and not outcome.signals and not first_fault(gpus)
             if died:
                 _blame(store, running, tail(store.workspace.log, log_size))
-            short_of_memory = {job.id for job in running if status == OUT_OF_MEMORY}
+            if status == OUT_OF_MEMORY and not capacity.alone:
+                slots = max(1, capacity.gpus, len(plan(store, capacity)) // 2)
+                shed = replace(capacity, slots=slots, shed_for=[job.id for job in running])
+            short_of_memory = {job.id for job in running if status == OUT_OF_MEMORY and capacity.alone}
             false_starts = false_starts + 1 if died and not running else 0
             outcome.crashed = false_starts >= MAX_CRASHES
             store.interrupt_jobs()
@@ -80,23 +96,29 @@ def _blame(store: Store, running: list[Job], log: str | None) -> None:
     full = store.workspace.spend_reserve()
     for job in running:
         if not full:
-            note_crash(store, job.id, "lost Ray", "Too little memory is the usual cause.", log)
+            for trial in store.trials(job.id, "running")[:1]:  # the one that a new driver gives a worker first
+                note_crash(store, trial, "lost Ray", "Too little memory is the usual cause.", log)
         else:
             with suppress(InputError):  # it has just been cancelled
                 store.move_job(job.id, "failed", disk_full(job.id).text)
 
 
 def _drive(
-    store: Store, options: RunOptions, gpu: Gpu | None, outcome: Outcome, poll: Callable[[Outcome], None]
+    store: Store,
+    options: RunOptions,
+    capacity: Capacity,
+    gpus: list[Gpu],
+    outcome: Outcome,
+    poll: Callable[[Outcome], None],
 ) -> int:
-    workspace = store.workspace
+    workspace, warm = store.workspace, max(1, len(plan(store, capacity)))
     command = [
         sys.executable,
         "-P",
         "-m",
         "sb.scheduler.running.driver",
         str(workspace.root),
-        json.dumps(asdict(options)),
+        json.dumps([asdict(options), asdict(capacity), warm]),
     ]
     # Ray puts its working folder on the import path, where a user's `datasets.py` would shadow the library.
     folder = workspace.cache
@@ -113,7 +135,7 @@ def _drive(
             stdout=log,
             stderr=log,
             cwd=folder,
-            env={**os.environ, **paths, **cuda_environment(gpu), "PYTHONUNBUFFERED": "1"},
+            env={**os.environ, **paths, **cuda_environment(*gpus), "PYTHONUNBUFFERED": "1"},
             start_new_session=True,
         ) as driver,
     ):

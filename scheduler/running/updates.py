@@ -11,9 +11,14 @@ from sb.trainers.messages import Assignment, Attempt, Notice, Report
 @dataclass(frozen=True)
 class Order:
     job: int
+    trial: int
     assignment: Assignment
     stop_file: Path  # appears when the trial should save its state and leave
     log: Path  # receives the worker's error output
+
+    @property
+    def key(self) -> tuple[int, int]:
+        return self.job, self.trial
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,7 @@ class Failure:
     text: str
     whole_job: bool = False  # other trials would fail in the same way
     spoils_worker: bool = False  # an unforeseen error, such as CUDA's, can break all that the process does later
+    passing: bool = False  # its cause is outside the job, and waiting mends it
 
 
 def disk_full(job: int) -> Failure:
@@ -29,7 +35,7 @@ def disk_full(job: int) -> Failure:
 
 @dataclass(frozen=True)
 class OutOfMemory:
-    """Not even one sequence fitted. That may be another process's doing, so it is not yet the job's failure."""
+    """A shared device is full, or not even one sequence fitted. That may be another process's doing."""
 
 
 @dataclass(frozen=True)

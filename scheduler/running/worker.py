@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from sb.scheduler.running.meter import Meter
 from sb.scheduler.running.updates import Failure, News, Order, OutOfMemory, Stopped, Update, disk_full
-from sb.search_spaces.errors import InputError
+from sb.search_spaces.errors import InputError, Outage
 from sb.trainers.device import is_out_of_memory
 from sb.trainers.jobs.trial import TrialRunner
 from sb.trainers.messages import COMPILING, Diverged, Interrupted, Message, Progress
@@ -19,6 +19,7 @@ from sb.trainers.messages import COMPILING, Diverged, Interrupted, Message, Prog
 _UPDATE_SECONDS = 1.0  # each round trip to the driver idles the device for some milliseconds
 # By their words, since safetensors raises errors of its own that carry no number.
 _NO_DISK = [os.strerror(number) for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
+_GPU_TAKEN = "busy or unavailable"  # CUDA's words
 
 
 class Worker:
@@ -36,7 +37,7 @@ class Worker:
         start, message, self.step_seconds = time.monotonic(), None, 0.0
         if self.greeted:  # the driver first learns which process to end if the trial hangs
             # A worker outlives a killed run by a step. The next one must not write beside it.
-            with FileLock(self.order.assignment.job_folder / "worker.lock"):
+            with FileLock(self.order.assignment.checkpoint.with_name("worker.lock")):
                 message = self._work(until=start + _UPDATE_SECONDS)
         self.greeted = True
         return Update(message, self.meter.read(), time.monotonic() - start, os.getpid(), self.step_seconds)
@@ -66,6 +67,10 @@ class Worker:
         text = f"{type(error).__name__}: {error}"
         if any(words in text for words in _NO_DISK):
             return disk_full(self.order.job)
+        if isinstance(error, Outage):
+            return Failure(str(error), passing=True)
+        if _GPU_TAKEN in text:
+            return Failure("Another process holds the GPU in exclusive mode.", spoils_worker=True, passing=True)
         if isinstance(error, InputError):
             return Failure(str(error), whole_job=True)
         with suppress(OSError):

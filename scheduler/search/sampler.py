@@ -8,14 +8,13 @@ import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import FrozenTrial, TrialState
 
+from sb.scheduler.search import lag
 from sb.search_spaces.seeds import derive_seed
 from sb.search_spaces.settings import Value
 from sb.search_spaces.spaces import Choice, Range, Space
 from sb.search_spaces.specs import Spec
 from sb.store.records import Trial
 
-# TPE's own default of ten would leave a search of ten purely random.
-STARTUP_TRIALS = 4
 _STATES = {"done": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
 
 
@@ -24,10 +23,16 @@ def next_params(spec: Spec, trials: Sequence[Trial], scores: Sequence[tuple[int,
         return spec.first_params
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     sampler = optuna.samplers.TPESampler(
-        n_startup_trials=STARTUP_TRIALS, seed=derive_seed(spec.seed, "sampler", len(trials))
+        n_startup_trials=lag.STARTUP_TRIALS, constant_liar=True, seed=derive_seed(spec.seed, "sampler", len(trials))
     )
     study = optuna.create_study(direction="maximize" if spec.sign > 0 else "minimize", sampler=sampler)
-    study.add_trials(optuna_trials(spec, trials, scores))
+    known = lag.outcomes_used(spec, len(trials))
+    study.add_trials(optuna_trials(spec, trials[:known], scores))
+    # Whether or not the others have ended, TPE sees only where they are, and keeps away from them.
+    study.add_trials(
+        optuna.trial.create_trial(state=TrialState.RUNNING, params=trial.params, distributions=_distributions(spec))
+        for trial in trials[known:]
+    )
     return _untried(study.ask(_distributions(spec)).params, spec.space, [trial.params for trial in trials])
 
 

@@ -99,7 +99,7 @@ def test_logs_and_show_tell_a_jobs_story(call, store):
         store.set_progress(trial, {"step": step, "steps": 1000, "loss": 9 - step / 100, "steps_per_second": 10}, 0.1)
     assert call("status --format json")[0]["seconds_left"] == 50 + 2 * 100
     for _ in range(MAX_CRASHES):
-        note_crash(store, 1, "hung", "Advice.", "File loop.py\n\x1b[2Jstuck")
+        note_crash(store, trial, "hung", "Advice.", "File loop.py\n\x1b[2Jstuck")
     logs, shown = call("logs 1"), call("show 1")
     assert re.search(r"starts on cpu.*was damaged.*hung\n +\| File loop.py\n +\| \\x1b.*\[red\]x\): failed", logs, re.S)
     for words in ("lr=0.0005", "torch=2.13", "fp32", "was damaged", "got no further in 3 attempts"):

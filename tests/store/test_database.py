@@ -47,7 +47,7 @@ def test_only_the_listed_state_changes_happen(store, job):
 def test_the_schema_holds_the_rules_of_trials(store, job):
     trial = store.add_trial(job.id, 0, {}, 1)
     with pytest.raises(sqlite3.IntegrityError):
-        store.add_trial(job.id, 1, {}, 1)  # a second live trial
+        store.add_trial(job.id, 0, {}, 1)
     with pytest.raises(sqlite3.IntegrityError):
         store.add_report(trial, 8, 80, float("nan"), {}, "done")
     assert store.last_tick(trial) == 0  # the report went with the decision on it

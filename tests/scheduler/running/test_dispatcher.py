@@ -1,68 +1,20 @@
 """The search's decisions, with made-up scores in place of a worker."""
 
-import math
-import os
-import random
-import subprocess
-import sys
 from itertools import product
 from statistics import geometric_mean
 
 import pytest
+from made_up import MadeUpWorker, bowl, search, send, start, table, work
 
-from sb.scheduler.adding.requests import PretrainRequest
-from sb.scheduler.adding.submit import add_pretrain
+from sb.scheduler.machine.capacity import Capacity
 from sb.scheduler.running.crashes import MAX_CRASHES
-from sb.scheduler.running.options import RunOptions
-from sb.scheduler.running.ray.start import guard_environment
-from sb.scheduler.running.updates import Failure, OutOfMemory, Stopped, Update
+from sb.scheduler.running.in_process import run_in_process
+from sb.scheduler.running.updates import Failure, OutOfMemory, Stopped
 from sb.search_spaces.facts import Facts
 from sb.store import edits
 from sb.store.database import Store
 from sb.store.workspace import Workspace
 from sb.trainers.messages import Attempt, Report
-
-guard_environment()  # Ray is imported below, for its ASHA, but never started
-from sb.scheduler.running.dispatcher import Dispatcher  # noqa: E402
-
-
-def search(store, trials=10, **options):
-    """Pretraining searches rank by loss, so lower is better."""
-    return add_pretrain(store, PretrainRequest(model="bert", trials=trials, **options))
-
-
-@pytest.fixture(autouse=True)
-def always_looking(monkeypatch):
-    monkeypatch.setattr("sb.scheduler.running.dispatcher._LOOK_SECONDS", 0)
-
-
-def start(store, parallel=1, **more):
-    return Dispatcher(store, store.workspace.root, RunOptions(parallel=parallel), **more)
-
-
-def send(dispatcher, message, job=None):
-    return dispatcher.receive(job or next(iter(dispatcher.live)), Update(message, None, 0.1))
-
-
-def table(store, job=1):
-    return [(trial.params, trial.seed, trial.state, trial.score) for trial in store.trials(job)]
-
-
-def work(store, score, forgetful=False):
-    """With `forgetful`, a new dispatcher takes over after every report."""
-    dispatcher = start(store)
-    while order := dispatcher.next_order():
-        assignment, number = order.assignment, dispatcher.live[order.job].trial.number
-        for tick in range(assignment.reported + 1, 9):
-            report = Report(tick, tick, score(number, assignment.params, tick), {})
-            if not send(dispatcher, report) or forgetful:
-                break
-        dispatcher = start(store) if forgetful else dispatcher
-    return table(store)
-
-
-def bowl(number, params, tick):
-    return math.log(params["lr"] / 1.2e-3) ** 2 + 1 / tick
 
 
 def test_a_search_follows_from_the_store_alone(tmp_path):
@@ -77,14 +29,14 @@ def test_a_search_follows_from_the_store_alone(tmp_path):
     assert len({seed for _, seed, _, _ in tables[0]}) == 10
 
 
-def test_the_sampler_follows_the_scores_well_before_ten_trials(tmp_path):
-    fifth = {}
+def test_the_sampler_follows_the_scores_before_ten_trials(tmp_path):
+    eighth = {}
     for sign, seed in product((1, -1), range(8)):
         store = Store(Workspace(tmp_path / f"{sign}-{seed}"))
-        search(store, trials=5, seed=seed, prune=False)
+        search(store, trials=8, seed=seed, prune=False)
         rows = work(store, lambda _, params, __, sign=sign: sign * params["lr"])
-        fifth.setdefault(sign, []).append(rows[4][0]["lr"])
-    assert 2 * geometric_mean(fifth[1]) < geometric_mean(fifth[-1])
+        eighth.setdefault(sign, []).append(rows[7][0]["lr"])
+    assert 2 * geometric_mean(eighth[1]) < geometric_mean(eighth[-1])
 
 
 @pytest.mark.parametrize(
@@ -190,26 +142,6 @@ def test_five_trials_and_five_more_equal_ten(during_the_last_trial, store, tmp_p
     assert table(store) == work(straight, bowl)
 
 
-def test_jobs_side_by_side_give_what_they_give_alone_in_any_order_of_updates(store, tmp_path):
-    alone, rng = Store(Workspace(tmp_path / "alone")), random.Random(0)
-    for seed in range(4):
-        search(alone, trials=6, seed=seed), search(store, trials=6, seed=seed)
-    work(alone, bowl)
-    dispatcher, widths, stops = start(store, parallel=3), set(), 0
-    while dispatcher.next_order() or dispatcher.live:
-        widths.add(len(dispatcher.live))
-        job, live = rng.choice(list(dispatcher.live.items()))
-        if live.order.stop_file.exists():
-            stops += not send(dispatcher, Stopped(), job)
-        else:
-            tick = store.last_tick(live.trial) + 1
-            send(dispatcher, Report(tick, tick, bowl(0, live.trial.params, tick), {}), job)
-        if rng.random() < 0.2 and (waiting := store.jobs("queued")):
-            edits.move(store, waiting[0].id, 1)
-    assert (max(widths), stops > 3) == (3, True)
-    assert [table(store, job) for job in range(1, 5)] == [table(alone, job) for job in range(1, 5)]
-
-
 def test_running_out_of_memory_ends_the_driver_and_fails_the_job_only_if_it_keeps_happening(store):
     search(store)
     for state in ["running"] * (MAX_CRASHES - 1) + ["failed"]:
@@ -227,22 +159,38 @@ def test_running_out_of_memory_ends_the_driver_and_fails_the_job_only_if_it_keep
 
 def test_a_gpu_that_torch_cannot_use_is_not_silently_replaced_by_the_cpu(store):
     search(store)
-    dispatcher = start(store, on_gpu=True)
+    dispatcher = start(store, gpus=1)
     dispatcher.next_order()
     assert not send(dispatcher, Attempt(0, {"device": "cpu"}))
     assert "--device cpu" in store.job(1).error
 
 
 @pytest.mark.parametrize(
-    ("setup", "message"),
-    [
-        ("import ray", "imported before"),
-        ("guard_environment(); import ray._private.node as node; del node.Node.start_api_server", "off the network"),
-    ],
+    "news", [Failure("CUDA error", whole_job=True, spoils_worker=True), Attempt(0, {"device": "cpu"}), None]
 )
-def test_ray_is_not_started_without_its_guard(setup, message):
-    # `ray.init` is taken away first, so that a broken guard fails this test without starting anything.
-    start = "import ray; ray.init = None\nlocal_ray(1, 0).__enter__()"
-    code = f"from sb.scheduler.running.ray.start import *\n{setup}\n{start}"
-    clean = {key: value for key, value in os.environ.items() if not key.startswith(("RAY_", "TUNE_"))}
-    assert message in subprocess.run([sys.executable, "-c", code], env=clean, capture_output=True, text=True).stderr
+def test_a_gpu_that_fails_costs_no_job_anything(news, store):
+    search(store)
+    for _ in range(MAX_CRASHES):
+        dispatcher = start(store, gpus=1)
+        dispatcher.device_fault = lambda: "it is lost"
+        key = dispatcher.next_order().key
+        assert not (send(dispatcher, news) if news else dispatcher.worker_died(key))
+        assert (dispatcher.next_order(), store.job(1).state) == (None, "running")
+    assert "crash" not in [event.kind for event in store.events()]
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_running_out_of_memory_beside_others_sheds_workers_and_never_fails_a_job(killed, store):
+    search(store)
+    for _ in range(MAX_CRASHES):
+        dispatcher = start(store, slots=2)
+        while order := dispatcher.next_order():
+            assert not order.assignment.alone
+            dispatcher.worker_died(order.key) if killed else send(dispatcher, OutOfMemory())
+        assert (dispatcher.out_of_memory, store.job(1).state) == (True, "running")
+
+
+def test_a_driver_with_fewer_workers_ends_with_the_jobs_that_needed_that(store):
+    search(store, trials=2), search(store, seed=1)
+    list(run_in_process(store, Capacity(shed_for=[1]), new_worker=lambda: MadeUpWorker(bowl)))
+    assert [job.state for job in store.jobs()] == ["done", "queued"]

@@ -1,36 +1,40 @@
 """The dispatcher and a real worker in this process, with a fault put in their way."""
 
+import random
 import resource
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 import pytest
 import torch
+from made_up import start
 from safetensors.torch import load_file, save
 
 from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest
 from sb.scheduler.adding.submit import add_finetune, add_pretrain
-from sb.scheduler.running.options import RunOptions
-from sb.scheduler.running.ray.start import guard_environment
+from sb.scheduler.machine.capacity import Capacity
+from sb.scheduler.running.in_process import run_in_process
+from sb.scheduler.running.updates import OutOfMemory
 from sb.scheduler.running.worker import Worker
+from sb.search_spaces.errors import Outage
 from sb.search_spaces.tasks import TASKS
 from sb.store import edits
 from sb.store.database import Store
 from sb.store.garbage import collect
+from sb.store.summaries import summarise
 from sb.store.workspace import Workspace
+from sb.trainers.finetune import Finetune
+from sb.trainers.jobs.trial import TrialRunner
 from sb.trainers.loop import Loop
-from sb.trainers.messages import Attempt, Progress
+from sb.trainers.messages import Attempt, Notice, Progress
 from support import ROOT, TINY, stock_model
-
-guard_environment()  # Ray is imported below, for its ASHA, but never started
-from sb.scheduler.running.dispatcher import Dispatcher  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
 def an_update_each_step(monkeypatch):
-    monkeypatch.setattr("sb.scheduler.running.dispatcher._LOOK_SECONDS", 0)
     monkeypatch.setattr("sb.scheduler.running.worker._UPDATE_SECONDS", 0)
 
 
@@ -51,16 +55,11 @@ def finetune(store, inputs, trials=1, **more):
 
 def work(store, at=None, checkpoint_seconds=60):
     """`at` maps (job, trial, step) to what happens once, just after that step. Returns the steps that were taken."""
-    options, at, steps = RunOptions(checkpoint_seconds=checkpoint_seconds), dict(at or {}), []
-    dispatcher, worker = Dispatcher(store, store.workspace.root, options), Worker()
-    while order := dispatcher.next_order():
-        worker.take(order)
-        number = dispatcher.live[order.job].trial.number
-        while dispatcher.receive(order.job, update := worker.step()):
-            if update.message is None and (update.progress or {}).get("phase") == "training":
-                steps.append((order.job, number, update.progress["done"]))
-                at.pop(steps[-1], lambda: None)()
-            assert dispatcher.next_order() is None
+    at, steps = dict(at or {}), []
+    for key, update in run_in_process(store, checkpoint_seconds=checkpoint_seconds):
+        if update.message is None and (update.progress or {}).get("phase") == "training":
+            steps.append((*key, update.progress["done"]))
+            at.pop(steps[-1], lambda: None)()
     assert not at
     return steps
 
@@ -172,14 +171,69 @@ def test_a_trial_that_diverges_fails_alone_and_is_never_best(store, inputs):
     assert (store.job(1).state, store.winner(store.job(1)).number) == ("done", 1)
 
 
+def test_real_trials_at_once_give_the_table_and_the_weights_of_one_at_a_time(store, inputs):
+    expected, rng = undisturbed(inputs, trials=9), random.Random(0)
+    finetune(store, inputs, trials=9)
+    list(run_in_process(store, Capacity(slots=3), pick=lambda keys: rng.choice([max(keys), *keys])))
+    assert outcome(store) == expected
+    assert any("dropped_seconds" in event.detail for event in store.events())
+    assert any(event.detail.get("step") for event in store.events())  # one gave way at a rung, and went on later
+    assert len(list(store.workspace.job(1).glob("predictions/*"))) == 1
+
+
+@pytest.mark.parametrize("slots", [1, 2])
+def test_only_a_trial_that_is_alone_splits_its_batch(slots, store, inputs, monkeypatch):
+    finetune(store, inputs, trials=2)
+    parts = Finetune.micro_batches
+
+    def cramped(workload, step):
+        if not workload.micro_batch_size:
+            raise torch.OutOfMemoryError
+        return parts(workload, step)
+
+    monkeypatch.setattr(Finetune, "micro_batches", cramped)
+    news = {type(update.message) for _, update in run_in_process(store, Capacity(slots=slots))}
+    assert (Notice in news, OutOfMemory in news, store.job(1).state == "done") == (slots == 1, slots == 2, slots == 1)
+
+
+@pytest.mark.parametrize(
+    ("error", "reason"),
+    [
+        (Outage("The Hub answers 503."), "The Hub answers 503."),
+        (RuntimeError("CUDA error: CUDA-capable device(s) is/are busy or unavailable"), "exclusive mode"),
+    ],
+)
+def test_a_job_waits_out_what_is_not_its_fault_while_others_run(error, reason, store, inputs, monkeypatch):
+    finetune(store, inputs), finetune(store, inputs, seed=1)
+    run, now, waits = TrialRunner.run, time.time(), []
+
+    def failing(runner, assignment):
+        if assignment.spec.seed == 0 and len(waits) < 7:
+            raise error
+        yield from run(runner, assignment)
+
+    monkeypatch.setattr(TrialRunner, "run", failing)
+    monkeypatch.setattr("time.time", lambda: now + sum(waits))
+    while True:
+        work(store), work(store)  # an error of CUDA's ends the first driver
+        if len(waits) == 7:
+            break
+        with store.workspace.lock("runner"):
+            first, second = summarise(store)
+        assert (first.state, reason in first.reason, second.state) == ("queued", True, "done")
+        waits.append(round(first.job.not_before - time.time()))
+    assert (waits, store.job(1).state) == ([30, 60, 120, 240, 480, 900, 900], "done")
+    assert not {"crash", "failed"} & {event.kind for event in store.events()}
+
+
 def test_a_compilation_is_announced_at_once_and_a_stop_need_not_wait_for_it(store, inputs, monkeypatch):
     monkeypatch.setattr("sb.scheduler.running.worker._UPDATE_SECONDS", 1000)
     finetune(store, inputs)
     phases = ("training", "training", "compiling", "training", "training")
-    dispatcher, worker = Dispatcher(store, store.workspace.root, RunOptions()), Worker()
+    dispatcher, worker = start(store), Worker()
     worker.runner.run = lambda _: (message for message in (Attempt(0, {}), *(Progress(p, 0, 0) for p in phases)))
     worker.take(dispatcher.next_order())
-    unsaved = [dispatcher.receive(1, worker.step()) and dispatcher.live[1].unsaved for _ in range(5)]
+    unsaved = [dispatcher.receive((1, 0), worker.step()) and dispatcher.live[1, 0].unsaved for _ in range(5)]
     assert unsaved == [False, True, True, False, True]
 
 

@@ -9,74 +9,23 @@ from unittest.mock import Mock
 import psutil
 import pynvml
 import pytest
+from made_up import search
 
 from sb.scheduler.adding.requests import PretrainRequest
 from sb.scheduler.adding.submit import add_pretrain
+from sb.scheduler.machine.capacity import Capacity
 from sb.scheduler.machine.checkup import checkup
-from sb.scheduler.machine.gpu import cuda_environment, find_gpu
+from sb.scheduler.machine.gpu import find_gpu
 from sb.scheduler.running import driver, runner
+from sb.scheduler.running.crashes import MAX_CRASHES
 from sb.scheduler.running.driver import CRASHED, OUT_OF_MEMORY
 from sb.scheduler.running.options import RunOptions
 from sb.search_spaces.errors import InputError
+from sb.store.postponing import end_postponements, postpone
 from sb.store.schedule import next_jobs
 from sb.store.summaries import summarise
 
 GIB = 1 << 30
-
-
-@pytest.fixture
-def cards(monkeypatch):
-    cards = [SimpleNamespace(uuid=f"GPU-{name}", total=16 * GIB, used=0) for name in ("aa11", "bb22", "cc33")]
-
-    def unknown(uuid):
-        raise pynvml.NVMLError(pynvml.NVML_ERROR_NOT_FOUND)
-
-    fakes = {
-        "nvmlInit": lambda: None,
-        "nvmlDeviceGetCount": cards.__len__,
-        "nvmlDeviceGetHandleByIndex": cards.__getitem__,
-        "nvmlDeviceGetHandleByUUID": unknown,
-        "nvmlDeviceGetUUID": lambda card: card.uuid,
-        "nvmlDeviceGetName": lambda card: "Tesla V100",
-        "nvmlDeviceGetMemoryInfo": lambda card: SimpleNamespace(**vars(card), free=card.total - card.used),
-    }
-    for name, fake in fakes.items():
-        monkeypatch.setattr(pynvml, name, fake)
-    for name in cuda_environment(None):
-        monkeypatch.setenv(name, "")  # so that it is put back afterwards
-        monkeypatch.delenv(name)
-    return cards
-
-
-@pytest.mark.parametrize(
-    ("visible", "device", "entry", "card"),
-    [
-        (None, "auto", "0", 0),
-        (None, "CUDA:2", "2", 2),
-        (None, "cpu", "", None),
-        ("2,1", "auto", "2", 2),
-        ("2, 1", "1", "1", 1),
-        ("GPU-bb", "cuda", "GPU-bb", 1),
-        ("", "auto", "", None),
-        ("-1", "auto", "", None),
-    ],
-)
-def test_the_gpu_that_is_watched_is_the_one_that_the_worker_sees(visible, device, entry, card, cards, monkeypatch):
-    if visible is not None:
-        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
-    gpu = find_gpu(device)
-    assert cuda_environment(gpu)["CUDA_VISIBLE_DEVICES"] == entry
-    assert (gpu and cards.index(gpu.handle)) == card
-
-
-@pytest.mark.parametrize(
-    ("visible", "device", "message"),
-    [("1", "cuda:1", "1 of this machine's 3"), ("", "cuda", "0 of"), ("7", "auto", "'7'"), ("0", "tpu", "takes auto")],
-)
-def test_a_gpu_that_is_not_there_is_refused(visible, device, message, cards, monkeypatch):
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
-    with pytest.raises(InputError, match=message):
-        find_gpu(device)
 
 
 def test_a_job_waits_while_others_fill_the_gpu_and_says_so(cards, store, monkeypatch):
@@ -118,19 +67,96 @@ def test_only_the_job_that_ran_out_of_memory_waits_for_half_the_card(cards, stor
     assert started == [1, 2]
 
 
-def test_a_driver_that_fails_is_not_taken_for_a_machine_without_a_gpu(cards, store, monkeypatch):
-    def fail():
-        raise pynvml.NVMLError(code)
+@pytest.mark.parametrize("code", [pynvml.NVML_ERROR_DRIVER_NOT_LOADED, pynvml.NVML_ERROR_LIBRARY_NOT_FOUND])
+def test_a_driver_that_fails_is_not_taken_for_a_machine_without_a_gpu(code, cards, store, monkeypatch, tmp_path):
+    def plug(name, vendor, kind):
+        (folder := tmp_path / "pci" / name).mkdir(parents=True)
+        (folder / "vendor").write_text(f"{vendor}\n"), (folder / "class").write_text(f"{kind}\n")
 
-    monkeypatch.setattr(pynvml, "nvmlInit", fail)
-    code = pynvml.NVML_ERROR_DRIVER_NOT_LOADED
+    monkeypatch.setattr(pynvml, "nvmlInit", Mock(side_effect=pynvml.NVMLError(code)))
+    monkeypatch.setattr("sb.scheduler.machine.gpu._PCI", tmp_path / "pci")
+    plug("another maker's card", "0x8086", "0x030000"), plug("a bridge", "0x10de", "0x060400")
     assert find_gpu("auto", to_train=True) is None
-    code = pynvml.NVML_ERROR_LIB_RM_VERSION_MISMATCH
+    plug("a V100", "0x10de", "0x030200")
+    with pytest.raises(InputError, match=r"driver fails: (Driver Not Loaded|.*Library Not Found).*--device cpu"):
+        runner.run(store, RunOptions(), lambda _: None)
+    assert not runner.run(store, RunOptions(device="cpu"), lambda _: None).crashed
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    assert find_gpu("auto", to_train=True) is None
+
+
+def test_a_driver_of_another_version_is_refused_by_a_run_and_by_the_doctor(cards, store, monkeypatch):
+    monkeypatch.setattr(
+        pynvml, "nvmlInit", Mock(side_effect=pynvml.NVMLError(pynvml.NVML_ERROR_LIB_RM_VERSION_MISMATCH))
+    )
     with pytest.raises(InputError, match=r"version mismatch.*--device cpu"):
         runner.run(store, RunOptions(), lambda _: None)
     assert [finding.check for finding in checkup(store.workspace, "auto") if not finding.ok] == ["device"]
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    assert find_gpu("auto", to_train=True) is None
+
+
+@pytest.mark.parametrize(
+    ("trouble", "words"),
+    [
+        ({"lost": True}, "GPU is lost"),
+        ({"mode": pynvml.NVML_COMPUTEMODE_PROHIBITED}, "prohibited"),
+        ({"mode": pynvml.NVML_COMPUTEMODE_EXCLUSIVE_PROCESS, "processes": [4321]}, "exclusive mode"),
+    ],
+)
+def test_the_queue_waits_for_a_gpu_that_is_lost_or_held_and_spends_no_retry(trouble, words, cards, store, monkeypatch):
+    add_pretrain(store, PretrainRequest(model="bert"))
+    store.add_trial(1, 0, {}, 0)
+    sound, reasons = dict(vars(cards[0])), []
+
+    def drive(*_):
+        assert vars(cards[0]) == sound
+        store.move_job(1, "running" if len(reasons) <= MAX_CRASHES else "cancelled")
+        vars(cards[0]).update(trouble)
+        return 0 if "processes" in trouble else CRASHED
+
+    def poll(outcome):
+        reasons.append(summarise(store)[0].reason)
+        vars(cards[0]).update(sound)
+
+    monkeypatch.setattr(runner, "_drive", drive)
+    monkeypatch.setattr(runner, "_POLL_SECONDS", 0)
+    assert not runner.run(store, RunOptions(), poll).crashed
+    assert [words in reason for reason in reasons[:-1]] == [True] * (MAX_CRASHES + 1)
+    assert not {"crash", "failed"} & {event.kind for event in store.events()}
+
+
+def test_workers_are_shed_by_halves_and_come_back_for_later_jobs(store, monkeypatch):
+    search(store), search(store, seed=1)
+    slots = []
+
+    def drive(_, __, capacity, *___):
+        slots.append(capacity.slots)
+        store.move_job(next_jobs(store)[0].id, "running" if len(slots) < 3 else "cancelled")
+        return OUT_OF_MEMORY if len(slots) < 3 else 0
+
+    monkeypatch.setattr(runner, "_drive", drive)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    runner.run(store, RunOptions(parallel=5, device="cpu"), lambda _: None)
+    assert slots == [5, 2, 1, 5]
+
+
+def test_a_run_stays_for_a_postponed_job_and_a_new_run_tries_it_at_once(store, monkeypatch):
+    search(store)
+    store.move_job(1, "running"), postpone(store, 1, "The Hub is down.")
+    drives, waits = [], []
+
+    def drive(*_):
+        drives.append(len(waits))
+        store.move_job(1, "running")
+        postpone(store, 1, "The Hub is down.") if len(drives) == 1 else store.move_job(1, "done")
+        return 0
+
+    def poll(outcome):
+        waits.append(outcome.waits)
+        end_postponements(store)
+
+    monkeypatch.setattr(runner, "_drive", drive)
+    runner.run(store, RunOptions(device="cpu"), poll)
+    assert (drives, waits[0].endswith("to try again: The Hub is down.")) == ([0, 1], True)
 
 
 def test_a_hung_worker_whose_death_is_never_reported_ends_the_driver(monkeypatch):
@@ -155,7 +181,7 @@ def test_a_driver_that_is_killed_leaves_no_process(store, tmp_path, monkeypatch)
     (fake := tmp_path / "python").write_text("#!/bin/bash\nset -m\nsleep 30 &\necho $! > orphan\nkill -9 $$")
     fake.chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(fake))
-    assert runner._drive(store, RunOptions(), None, runner.Outcome(), lambda _: None) == -9
+    assert runner._drive(store, RunOptions(), Capacity(), [], runner.Outcome(), lambda _: None) == -9
     with suppress(psutil.NoSuchProcess):
         orphan, deadline = psutil.Process(int((store.workspace.cache / "orphan").read_text())), time.monotonic() + 10
         while orphan.status() != psutil.STATUS_ZOMBIE:

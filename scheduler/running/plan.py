@@ -1,0 +1,109 @@
+"""Which trials should have a worker now. It decides only when work is done, never what its result is."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice, takewhile
+from pathlib import Path
+
+from sb.scheduler.machine.capacity import WORKER_BYTES, Capacity
+from sb.scheduler.search.lag import outcomes_used
+from sb.search_spaces.cost import Size
+from sb.search_spaces.errors import InputError
+from sb.search_spaces.spaces import extremes
+from sb.search_spaces.specs import FinetuneSpec, Weights
+from sb.store.database import Store
+from sb.store.records import Job
+from sb.store.schedule import next_jobs
+
+type Key = tuple[int, int]  # a job's id and a trial's number
+
+
+@dataclass(frozen=True)
+class Turn:
+    job: Job
+    number: int
+    threads: int
+    memory: int  # bytes, roughly
+    provisional: bool  # it is past a rung that has no verdict yet, so its work may be dropped
+    timing: bool  # it will time a budget, which nothing may disturb
+
+    @property
+    def key(self) -> Key:
+        return self.job.id, self.number
+
+
+def plan(store: Store, capacity: Capacity, live: Collection[Key] = ()) -> list[Turn]:
+    """As many as fit, in the order of the queue. Work that may be dropped gets only the room that is left."""
+    turns = [turn for job in next_jobs(store, capacity.slots) for turn in _turns(store, job, capacity, live)]
+    chosen: list[Turn] = []
+    for turn in sorted(turns, key=lambda turn: turn.provisional):
+        if fit(capacity, [*chosen, turn]):
+            chosen.append(turn)
+    return chosen
+
+
+def fit(capacity: Capacity, turns: Sequence[Turn]) -> bool:
+    """Whether they can run at once. One alone always can."""
+    return len(turns) == 1 or (
+        len(turns) <= capacity.slots
+        and not any(turn.timing for turn in turns)
+        and (capacity.thread_limit is None or sum(turn.threads for turn in turns) <= capacity.thread_limit)
+        and (capacity.memory_limit is None or sum(turn.memory for turn in turns) <= capacity.memory_limit)
+    )
+
+
+def _turns(store: Store, job: Job, capacity: Capacity, live: Collection[Key]) -> Iterator[Turn]:
+    """Trials that have a worker keep it. Then come the others by number, so the one that all wait for goes first."""
+    standings, started = store.standings(job.id), store.started_trials(job.id)
+    begun = [(item.trial.number, bool(item.provisional)) for item in standings if item.has_work]
+    begun.sort(key=lambda item: (job.id, item[0]) not in live)
+    ended = standings[0].trial.number if standings else started  # all before it have
+    new = takewhile(lambda number: job.repeats or outcomes_used(job.spec, number) <= ended, range(started, job.trials))
+    numbers = [*begun, *((number, False) for number in islice(new, capacity.slots))]
+
+    size, preparing = _size(store, job), job.kind == "pretrain" and job.facts.steps is None
+    at_once = 1 if job.kind == "pretrain" or job.trials == 1 else job.spec.lag
+    threads = min(job.threads or capacity.threads(size, at_once), max(capacity.cores, capacity.fixed_threads or 0))
+    memory, timing = _memory(job, size), preparing and bool(getattr(job.spec, "budget", None))
+    # One trial tokenizes the corpus and finds the job's length for all of them.
+    for number, provisional in numbers[:1] if preparing else numbers:
+        yield Turn(job, number, threads, memory, provisional, timing)
+
+
+def _size(store: Store, job: Job) -> Size | None:
+    if job.facts.size:
+        return job.facts.size
+    if job.needs:
+        return _size(store, store.job(job.needs))
+    return _outside_size(job.spec.weights) if job.spec.weights else None
+
+
+@cache
+def _outside_size(weights: Weights) -> Size | None:
+    """From the configuration that was read when the job was queued. The worker reports whatever is wrong with it."""
+    from huggingface_hub import try_to_load_from_cache
+
+    from sb.trainers.hub import read_config
+
+    folder = Path(weights.name)
+    if weights.revision:
+        file = try_to_load_from_cache(weights.name, "config.json", revision=weights.revision)
+        if not isinstance(file, str):
+            return None
+        folder = Path(file).parent
+    with suppress(InputError):
+        return Size.of_config(read_config(folder))
+    return None
+
+
+def _memory(job: Job, size: Size | None) -> int:
+    """The weights with their gradients, moments and a checkpoint's copy; and the largest batch's activations."""
+    if size is None:
+        return WORKER_BYTES
+    spec, settings = job.spec, job.spec.trial({})
+    batches = extremes(spec.space["batch_size"]) if "batch_size" in spec.space else [settings.batch_size]
+    length = min(2 * spec.task.tokens, settings.seq_len) if isinstance(spec, FinetuneSpec) else settings.seq_len
+    tokens = length * (settings.micro_batch_size or max(int(batch or 0) for batch in batches))
+    return int(WORKER_BYTES + 4 * (6 * size.parameters + tokens * size.layers * (16 * size.hidden + 2 * size.ffn)))

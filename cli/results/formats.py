@@ -23,7 +23,8 @@ def markdown(sheet: Sheet) -> str:
     rule = ["---" if index < sheet.left else "---:" for index in range(len(headings))]
     table = "\n".join(f"| {' | '.join(line)} |" for line in (headings, rule, *_marked(sheet, lines, " <sup>%s</sup>")))
     notes = "\n".join(f"{index}. {escaping.markdown(note)}" for index, note in enumerate(sheet.notes, 1))
-    return f"{table}\n\n{notes}".rstrip()
+    caption = f"{escaping.markdown(sheet.caption)}:\n\n" if sheet.has_twin else ""
+    return f"{caption}{table}\n\n{notes}".rstrip()
 
 
 def latex(sheet: Sheet) -> str:

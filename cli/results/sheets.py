@@ -19,6 +19,7 @@ class Sheet:
     lines: list[list[str]] = field(default_factory=list)
     marks: list[str] = field(default_factory=list)  # each line's footnote, set after its last name
     notes: list[str] = field(default_factory=list)  # numbered from 1
+    has_twin: bool = False  # another table has the same headings, so only the caption tells them apart
 
 
 def name_of(row: Row) -> str:
@@ -43,10 +44,11 @@ def hours(value: float | None) -> str:
 
 def ranked(rows: list[Row]) -> list[tuple[int | None, Row]]:
     """By average. Only a row with every score has a rank, and rows that print the same average share one."""
-    averages = sorted(round(row.avg, 2) for row in rows if row.avg is not None)
+    printed = [round(row.avg, 2) if row.avg is not None and row.scores else None for row in rows]
+    averages = sorted(average for average in printed if average is not None)
     found = [
-        (None if row.avg is None else 1 + len(averages) - bisect_right(averages, round(row.avg, 2)), row)
-        for row in rows
+        (None if average is None else 1 + len(averages) - bisect_right(averages, average), row)
+        for average, row in zip(printed, rows, strict=True)
     ]
     return sorted(found, key=lambda item: item[0] or len(rows) + 1)
 
@@ -60,6 +62,7 @@ def sheets(rows: list[Row], details: bool) -> list[Sheet]:
             f"{'Median dev' if is_median else 'Dev'} scores on {table.title}",
             ["Rank", "Model", *suite.titles.values(), "AVG"],
             2,
+            has_twin=table.title != suite.title,
         )
         marks: dict[str, int] = {}
         for rank, row in ranked(members):

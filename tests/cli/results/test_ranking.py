@@ -4,7 +4,7 @@ import csv
 
 import pytest
 
-from sb.cli.results.formats import spreadsheet
+from sb.cli.results.formats import markdown, spreadsheet
 from sb.cli.results.sheets import ranked, sheets
 from sb.cli.results.terminal import show_leaderboard
 from sb.search_spaces.tasks import GLUE, Suite
@@ -25,6 +25,7 @@ def test_another_metric_or_other_data_opens_another_table(capsys):
         "Dev scores on t (t by f1; t on data aaaaaa)": [["1", "b"]],
         "Dev scores on t (t by accuracy; t on data bbbbbb)": [["1", "c"]],
     }
+    assert "by f1" in markdown(sheets(rows, False)[1])
     lines = list(csv.DictReader(spreadsheet(rows, False).splitlines()))
     assert [line["table"] + line["t.metric"][0] for line in lines] == ["1a", "2f", "3a", "1a"]
     show_leaderboard(rows)
@@ -35,6 +36,7 @@ def test_another_metric_or_other_data_opens_another_table(capsys):
 def test_only_official_data_are_ranked_with_the_papers_rows(has_other_data, sizes):
     rows = [row("mine", 99, suite=GLUE, has_other_data=has_other_data), *paper_rows()]
     assert [len(sheet.lines) for sheet in sheets(rows, False)] == sizes
+    assert sheets(rows, False)[-1].lines[-1][:2] == ["-", "BERT-Base"]  # it has an average, but no scores
 
 
 def test_rows_that_print_the_same_average_share_a_rank():

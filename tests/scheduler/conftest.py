@@ -26,6 +26,7 @@ def cards(monkeypatch):
         "nvmlDeviceGetComputeMode": lambda card: card.mode,
         "nvmlDeviceGetComputeRunningProcesses": lambda card: card.processes,
         "nvmlInit": lambda: None,
+        "nvmlSystemGetDriverVersion": lambda: "580.65",
         "nvmlDeviceGetCount": cards.__len__,
         "nvmlDeviceGetHandleByIndex": cards.__getitem__,
         "nvmlDeviceGetHandleByUUID": unknown,

@@ -108,7 +108,7 @@ class Optimizer:
 
     def _parts(self, group: list[Tensor]) -> list[list[Tensor]]:
         """A CPU takes one matrix at a time, which then stays in its cache from the gradient to the working copy."""
-        if self.hardware.device.type == "cpu" and group and group[0].ndim > 1:
+        if group and group[0].is_cpu and group[0].ndim > 1:
             return [[parameter] for parameter in group]
         return [group] if group else []
 

@@ -108,10 +108,14 @@ class Store:
                 self.move_job(job.id, "interrupted")
 
     def record_start(self, job: int, threads: int, device: str) -> None:
-        """Each is written once."""
+        """Each is written once. A later start on another device leaves an event."""
         sql = "update jobs set threads = coalesce(threads, ?), device = coalesce(device, ?) where id = ?"
         with self.transaction():
             self.db.execute(sql, [threads, device, job])
+            moves = "select json_extract(detail, '$.device') from events where job = ? and kind = 'moved' order by id"
+            *_, (last,) = self.db.execute(moves, [job]).fetchall() or [(self.job(job).device,)]
+            if device != last:
+                self.add_event(job, None, "moved", device=device)
 
     def forget_start(self, job: int, notice: str) -> None:
         """For a job that has no report, and whose trials have no files."""

@@ -14,7 +14,12 @@ from sb.store.lineage import is_ready
 from sb.store.records import Job
 from sb.store.states import OPEN
 
-_CACHES = {"corpus": "tokenized corpora", "tasks": "tokenized tasks", "compiled": "compiled models"}
+_CACHES = {
+    "corpus": "tokenized corpora",
+    "tasks": "tokenized tasks",
+    "weights": "shared weights",
+    "compiled": "compiled models",
+}
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,9 @@ class Event:
     at: str
     job: int
     trial: int | None
-    kind: str  # the new state of the job or the trial, or `attempt`, `notice`, `crash`, `postponed`, `extended`
+    kind: (
+        str  # the new state of the job or the trial, or `attempt`, `notice`, `crash`, `postponed`, `moved`, `extended`
+    )
     detail: dict[str, Any]
 
     @classmethod

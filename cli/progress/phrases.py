@@ -48,6 +48,7 @@ def event_line(event: Event, job: Job) -> str:
     detail = event.detail
     if event.trial is None:
         what = f"extended to {detail['trials']} trials" if event.kind == "extended" else event.kind
+        what += f" to {detail['device']}" if event.kind == "moved" else ""
         return f"Job {job.id} ({job.title}): {what}. {detail.get('error', '')}".strip()
     start = f"  job {job.id}, trial {event.trial}"
     if event.kind == "attempt":

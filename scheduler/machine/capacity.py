@@ -11,7 +11,7 @@ from sb.scheduler.machine.processes import usable_cores
 from sb.search_spaces.cost import Size
 
 TRIALS_A_GPU = 1  # what `--parallel auto` means there
-WORKER_BYTES = 500 << 20  # of a worker that has imported torch and transformers
+WORKER_BYTES = 700 << 20  # of a worker that has imported torch and transformers
 _LARGE_LAYER = 3_000_000  # weights; from a width of 512, one trial's products keep every core busy
 _WEIGHTS_A_THREAD = 190_000  # of one layer; a further thread gains little on fewer
 

@@ -123,6 +123,7 @@ def main(root: str, settings_json: str) -> None:
         OMP_NUM_THREADS="1",  # each trial sets torch's own
         RAY_preload_python_modules="sb.scheduler.running.ray.preload",
         RAY_worker_register_timeout_seconds="3600",  # which counts those imports
+        RAY_kill_idle_workers_interval_ms="0",  # or Ray may end a warm worker just before it is given a trial
         RAY_CHDIR_TO_TRIAL_DIR="0",
         TUNE_MAX_PENDING_TRIALS_PG=str(capacity.slots),
         TUNE_GLOBAL_CHECKPOINT_S="1e9",

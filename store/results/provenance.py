@@ -38,6 +38,10 @@ def pretraining_notes(store: Store, weights: Weights) -> list[str]:
     steps = spec.steps(job.facts) or 0
     notes, at = pretraining_notes(store, spec.start) if spec.start else [], weights_step(weights, steps)
     notes += pretraining_departures(spec, weights_trial(store, job).params, at, job.trials)
+    if spec.budget and (moves := [event for event in store.events(job=job.id) if event.kind == "moved"]):
+        hours = weights_trial(store, job).seconds / 3600
+        timed = f"a budget of {spec.budget / 3600:.3g} h that was timed on {job.device}"
+        notes.append(f"{timed}, but took {hours:.3g} h after a move to {moves[-1].detail['device']}")
     if at != steps:
         notes.append(f"a milestone of a schedule of {steps:,} steps")
     return notes

@@ -1,5 +1,6 @@
 """What the trials of a finetuning job share: its tokenizer, examples and first weights."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.files import atomic
 from sb.trainers.finetune import Finetune
 from sb.trainers.jobs.changed_words import refit_words
+from sb.trainers.jobs.sharing import mapped
 from sb.trainers.messages import Assignment
 from sb.trainers.metrics import predictions_of
 from sb.trainers.models.classifier import Classifier
@@ -29,6 +31,8 @@ class FinetuneJob:
         known = assignment.facts
         self.data = load_task(spec.task, spec.data, self.tokenizer, assignment.cache, fixed.both_orders, not known.data)
         self.weights = load_weights(folder, self.tokenizer, plugin.load(spec.plugins).attentions)
+        if not assignment.alone:
+            self.weights = replace(self.weights, state=mapped(self.weights.state, assignment.cache / "weights"))
         self.facts = self.data.facts | Facts(
             weights=hub.weights_fingerprint(folder),
             tokenizer=self.tokenizer.fingerprint,

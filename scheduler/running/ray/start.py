@@ -51,6 +51,8 @@ def local_ray(cpus: int, gpus: int) -> Iterator[Path]:
     if not callable(getattr(Node, "start_api_server", None)):
         raise RuntimeError(f"sb cannot keep Ray {ray.__version__} off the network, so it will not start it.")
     Node.start_api_server = lambda *args, **kwargs: None  # type: ignore[method-assign]
+    # Nothing needs the autoscaler or the forwarding of logs, and each is a Python process to start.
+    Node.start_monitor = Node.start_log_monitor = lambda self: None  # type: ignore[method-assign]
 
     remove_abandoned_folders()
     with tempfile.TemporaryDirectory(prefix=_PREFIX, dir=_temp_root(), ignore_cleanup_errors=True) as name:

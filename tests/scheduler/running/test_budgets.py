@@ -4,6 +4,8 @@ from made_up import send, start
 from sb.scheduler.adding.requests import PretrainRequest
 from sb.scheduler.adding.submit import add_pretrain
 from sb.search_spaces.facts import Facts
+from sb.search_spaces.specs import Weights
+from sb.store.results.provenance import pretraining_notes
 from sb.trainers.messages import Report
 
 
@@ -28,3 +30,6 @@ def test_a_budget_is_timed_again_on_another_device_until_it_has_made_progress(le
     assert (dispatcher.next_order().assignment.facts.steps, checkpoint.exists()) == (steps, bool(steps))
     assert send(dispatcher, Facts(steps=8000)) == (steps is None)
     assert store.job(1).device == ("cpu" if steps else device)
+    store.set_progress(store.trials(1)[0], None, 720)
+    moved = "a budget of 6 h that was timed on cpu, but took 0.2 h after a move to Tesla V100"
+    assert (moved in pretraining_notes(store, Weights("bert", 1))) == progress

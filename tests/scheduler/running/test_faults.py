@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import contextmanager
 
+import psutil
 import pytest
 import torch
 from made_up import start
@@ -27,6 +28,7 @@ from sb.store.garbage import collect
 from sb.store.summaries import summarise
 from sb.store.workspace import Workspace
 from sb.trainers.finetune import Finetune
+from sb.trainers.jobs.finetuning import FinetuneJob
 from sb.trainers.jobs.trial import TrialRunner
 from sb.trainers.loop import Loop
 from sb.trainers.messages import Attempt, Notice, Progress
@@ -179,6 +181,16 @@ def test_real_trials_at_once_give_the_table_and_the_weights_of_one_at_a_time(sto
     assert any("dropped_seconds" in event.detail for event in store.events())
     assert any(event.detail.get("step") for event in store.events())  # one gave way at a rung, and went on later
     assert len(list(store.workspace.job(1).glob("predictions/*"))) == 1
+
+
+def test_workers_that_share_a_machine_map_their_tokens_and_first_weights(store, inputs):
+    finetune(store, inputs)
+    order = start(store, slots=2).next_order()
+    job = FinetuneJob(order.assignment.spec, order.assignment)
+    addresses = [job.data.splits["train"].inputs.ids.ctypes.data, *(t.data_ptr() for t in job.weights.state.values())]
+    areas = [area for area in psutil.Process().memory_maps(False) if area.path.startswith(str(store.workspace.cache))]
+    spans = [range(*(int(end, 16) for end in area.addr.split("-"))) for area in areas]
+    assert all(any(address in span for span in spans) for address in addresses)
 
 
 @pytest.mark.parametrize("slots", [1, 2])

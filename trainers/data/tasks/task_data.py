@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import save_file
+from safetensors.torch import load_file
 
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.seeds import fingerprint
@@ -52,5 +52,5 @@ def _encode(texts: list[tuple[str, ...]], tokenizer: Tokenizer, folder: Path) ->
             inputs = tokenizer.encode_examples(texts)
             with atomic(path) as draft:
                 save_file({"ids": inputs.ids, "types": inputs.types, "lengths": inputs.lengths}, draft)
-    arrays: dict[str, Any] = load_file(path)
-    return Sequences(**arrays)
+    # torch's loader maps the file, where NumPy's would give each worker a copy.
+    return Sequences(**{name: tensor.numpy() for name, tensor in load_file(path).items()})

@@ -2,16 +2,17 @@
 
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Concatenate
+from typing import Any, Concatenate
 
 from sb.scheduler.adding.option import several, text
 from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest, Request
 from sb.scheduler.adding.submit import submit
 from sb.scheduler.results import lookup
 from sb.scheduler.results.compare import compare
+from sb.scheduler.results.examples import example_texts
 from sb.scheduler.results.predict import Prediction, Predictor
 from sb.search_spaces.errors import InputError, unknown
 from sb.store.database import Store
@@ -19,7 +20,6 @@ from sb.store.records import Job, Trial
 from sb.store.results.comparison import Comparison
 from sb.store.results.leaderboard import Row, Stat
 from sb.store.workspace import Workspace
-from sb.trainers.data.tables import cell_text
 
 __all__ = ["Bench", "Comparison", "InputError", "Job", "Prediction", "Row", "Trial"]
 
@@ -49,6 +49,7 @@ class Bench:
     """
 
     def __init__(self, home: Place = None) -> None:
+        self._predictor: Predictor | None = None
         self._store = Store(Workspace.at(Path(home) if home else None))
 
     pretrain = _queuing(PretrainRequest)
@@ -90,11 +91,11 @@ class Bench:
         return compare(self._store, str(a), str(b))
 
     def predict(
-        self, model: str | Path, task: str, examples: Sequence[Names], job: int | None = None
+        self, model: str | Path, task: str, examples: Iterable[Names | Mapping[str, Any]], job: int | None = None
     ) -> list[Prediction]:
-        """An example is a text, or a pair of texts."""
-        if isinstance(examples, str):
-            raise InputError("Give a list of examples, not one text.")
+        """An example is a text, a pair of texts or a dict. The last model used stays loaded for the next call."""
         search, _ = lookup.winning_search(self._store, self.best(model), str(model), task, job)
-        texts = [item if isinstance(item, Iterable) and not isinstance(item, str) else (item,) for item in examples]
-        return Predictor(self._store, search)([tuple(map(cell_text, example)) for example in texts])
+        predictor = Predictor(self._store, search)
+        if self._predictor is None or self._predictor.identity != predictor.identity:
+            self._predictor = predictor
+        return self._predictor(example_texts(predictor.task, examples))

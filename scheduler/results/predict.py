@@ -35,10 +35,11 @@ class Predictor:
         assert isinstance(job.spec, FinetuneSpec)
         self.spec, self.task, self.settings = job.spec, job.spec.task, job.spec.trial(trial.params)
         self.folder = store.workspace.weights(job.id, trial.number)
+        self.identity = self.folder, self.spec, trial.score
         self.winner: Winner | None = None
 
     def __call__(self, texts: list[tuple[str, ...]]) -> list[Prediction]:
-        from scipy.special import softmax
+        import numpy as np
 
         from sb.trainers.winner import Winner
 
@@ -50,10 +51,11 @@ class Predictor:
         self.winner = self.winner or Winner(
             self.folder, self.settings.seq_len, self.settings.micro_batch_size, self.spec.plugins
         )
-        outputs = self.winner.outputs(texts)
+        outputs = self.winner.outputs(texts, bool(task.labels))
         if not task.labels:
             return [Prediction(task.offset + task.top_score * value, None) for value in outputs[:, 0].tolist()]
-        best = zip(outputs.argmax(1).tolist(), softmax(outputs, axis=1).max(1).tolist(), strict=True)
+        probabilities = 1 / np.exp(outputs - outputs.max(1, keepdims=True)).sum(1)
+        best = zip(outputs.argmax(1).tolist(), probabilities.tolist(), strict=True)
         return [Prediction(task.labels[index], probability) for index, probability in best]
 
 

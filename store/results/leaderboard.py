@@ -188,7 +188,9 @@ def _fill_cell(store: Store, row: Row, task: str, cell: list[_Search]) -> list[s
     params, metrics = map(json.loads, store.db.execute(sql, [search.job.id, search.tally.highest]).fetchone())
     if metrics.get("constant_predictions"):
         notes.append("the winner gives every dev example the same answer")
-    row.data[task] = str(search.job.facts.data)
+    if search.job.facts.examples_were_mended:
+        notes.append("its examples changed midway, when a new release of sb read its files otherwise")
+    row.data[task] = str(search.job.facts.examples or search.job.facts.data)
     row.hyperparameters[task] = {key: search.spec.settings[key] for key in USUAL_SETTINGS} | params
     row.jobs[task], row.metrics[task], row.finetuning_hours[task] = search.job.id, search.spec.metric, seconds / 3600
     return notes

@@ -6,6 +6,7 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple
 
@@ -49,9 +50,11 @@ def records(
 ) -> Iterator[Row]:
     """Each record with the number of its first line. One that fits has a number of fields in `widths`."""
     while sample := take_sample(lines):
-        dialect = dialect_of(sample, usual, widths) or usual
         # Most writers quote only where they must, so lines with no quote at all settle nothing.
-        is_settled = dialect.quote or any('"' in line for line in sample)
+        has_quotes = any('"' in line for line in sample)
+        sample += take_sample(lines) if has_quotes else []
+        dialect = dialect_of(sample, usual, widths) or usual
+        is_settled = has_quotes or dialect.quote
         is_row = _row_test(sample if wary else [], dialect, widths)
         yield from _cut(chain(sample, lines if is_settled else ()), first, dialect, is_row, where)
         first += len(sample)
@@ -65,7 +68,8 @@ def dialect_of(sample: list[str], usual: Dialect, widths: range) -> Dialect | No
             other = Dialect(usual.separator, quote, escape)
             if other == usual or not (rows is None or (escape is None and _is_quoted(rows, quote))):
                 continue
-            if _fitting(sample, other, widths) is not None:
+            opens = re.compile(f"(?:^|{re.escape(usual.separator)}) *{quote}")
+            if any(map(opens.search, sample)) and _fitting(sample, other, widths) is not None:
                 return other
     return None if rows is None else usual
 
@@ -110,7 +114,13 @@ def _row_test(sample: list[str], dialect: Dialect, widths: range) -> Callable[[s
     def cells(line: str) -> list[str]:
         return line.rstrip("\n").split(dialect.separator)
 
-    rows = [row for line in sample[:2000] if (dialect.quote or "") not in line and len(row := cells(line)) in widths]
+    rows, taken = list[list[str]](), list[str]()
+    with suppress(csv.Error):
+        for record in dialect.reader(_noted(sample[:2000], taken), strict=False):
+            # A long record may be the rows that were taken in, and a small table has few others to go by.
+            rows += [record] if len(taken) == 1 else map(cells, taken[1:-1] if len(taken) > 10 else [])
+            taken.clear()
+    rows = [row for row in rows if len(row) in widths]
     tests: dict[int, Callable[[str], object]] = {}
     for place, column in enumerate(zip(*rows, strict=False)):
         if 0 < len(seen := set(column) - {""}) <= len(column) / 2 and all(column):
@@ -128,13 +138,8 @@ def _cut(
     lines: Iterable[str], number: int, dialect: Dialect, is_row: Callable[[str], bool], where: object
 ) -> Iterator[Row]:
     taken: list[str] = []  # the lines of the record that is being read
-
-    def take(line: str) -> str:
-        taken.append(line)
-        return line
-
     try:
-        for cells in dialect.reader(map(take, lines)):
+        for cells in dialect.reader(_noted(lines, taken)):
             # A quote that is never closed ends at the next stray one, which is still valid CSV.
             if len(taken) > 1 and sum(map(is_row, taken)) > max(1, len(taken) / 2):
                 raise InputError(
@@ -147,3 +152,9 @@ def _cut(
     except csv.Error as error:
         cause = f"a cell is longer than the limit of {MAX_LINE:,} characters" if "limit" in str(error) else error
         raise InputError(f"{where}, line {number}: a quote is out of place or not closed ({cause}).") from error
+
+
+def _noted(lines: Iterable[str], taken: list[str]) -> Iterator[str]:
+    for line in lines:
+        taken.append(line)
+        yield line

@@ -10,7 +10,7 @@ _DECIMAL = re.compile(r"[+−-]?[\d.]*,?\d+([eE][+-]?\d+)?")
 
 def several_labels(cells: Collection[str]) -> tuple[str, int] | None:
     """A cell that holds several labels, and how many different ones the column has. `cells` are its distinct ones."""
-    if all(map(_DECIMAL.fullmatch, cells)):
+    if all(_DECIMAL.fullmatch(cell) or _IDS.fullmatch(cell) for cell in cells):
         return _ids(cells)
     if any(found := [_LIST.fullmatch(cell) for cell in cells]):
         lists = {
@@ -46,8 +46,9 @@ def _ids(cells: Collection[str]) -> tuple[str, int] | None:
     """`0,2` is a number only beside what no list of ids has: a sign, a point, `3,05`, `2,2`, or `,0` throughout."""
     lists = [cell.split(",") for cell in cells]
     pairs = [items for items in lists if len(items) > 1]
-    if not all(map(_IDS.fullmatch, cells)) or any(first == second for first, second in pairs):
+    if not all(map(_IDS.fullmatch, cells)) or any(len(set(items)) < len(items) for items in pairs):
         return None
-    if all(items[1:] == ["0"] for items in lists) or all(len(second) == 3 for _, second in pairs):
+    if all(items[1:] == ["0"] for items in lists) or all(len(items[1]) == 3 for items in pairs):
         return None  # thousands are refused with their line when they are read
-    return ",".join(pairs[0]), len({label for items in lists for label in items})
+    longest = max(pairs, key=len)
+    return ",".join(longest), len({label for items in lists for label in items})

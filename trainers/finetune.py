@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -70,7 +71,7 @@ class Finetune:
         if tick not in SCORED_TICKS:  # no decision hangs on the others, and a pass can cost a tenth of an epoch
             return None, {}
         dev = self.data.splits["dev"]
-        outputs = yield from self.predict(dev.inputs)
+        outputs = yield from self.predict(dev.inputs, is_final=tick == TICKS)
         metrics = task_metrics(self.data.task, outputs, dev.labels)
         score = metrics[self.data.task.metrics[0]]
         if tick == TICKS:
@@ -89,10 +90,12 @@ class Finetune:
 
     def measure(self, split: str) -> Working[dict[str, float]]:
         examples = self.data.splits[split]
-        return task_metrics(self.data.task, (yield from self.predict(examples.inputs)), examples.labels)
+        return task_metrics(self.data.task, (yield from self.predict(examples.inputs, is_final=True)), examples.labels)
 
-    def predict(self, inputs: Sequences) -> Working[NDArray[Any]]:
-        return predict(self.model, inputs, self.hardware, self.evaluation_size)
+    def predict(self, inputs: Sequences, is_final: bool = False) -> Working[NDArray[Any]]:
+        """A final score is taken in fp32, so that the export and `sb predict` give that very score."""
+        hardware = replace(self.hardware, precision="fp32") if is_final else self.hardware
+        return predict(self.model, inputs, hardware, self.evaluation_size)
 
 
 def predict(

@@ -12,6 +12,11 @@ HELD_OUT_REGION = 32_000
 _UPDATE = 200  # operations that take as long as Adam does over one parameter, which memory bounds
 
 
+def preset_vocabulary(settings: Pretraining) -> int:
+    """The size of RoBERTa's tokenizer or of BERT's."""
+    return 50_265 if settings.input_form == "contiguous" else 30_522
+
+
 class Size(NamedTuple):
     layers: int
     hidden: int

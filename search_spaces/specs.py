@@ -38,6 +38,7 @@ class Reading:
 
     cut: float  # the share of the rows that are longer than `seq_len`
     unknown: float  # the share of the tokens
+    tokens: float  # of a mean row, once it is cut
     is_length_fitted: bool = False  # `seq_len` was chosen for these texts, and not by the user
 
 

@@ -75,7 +75,7 @@ def preset(name: str, base: str, **settings: Value) -> None:
         raise InputError(f"{name!r} is one of the paper's presets")
     if (known := preset_name(base)) is None:
         raise unknown("base preset", base, PRESETS)
-    values = Pretraining.parse(f"{key}={value}" for key, value in settings.items())
+    values = Pretraining.read(settings.items())
     _add(_registry().presets, name, OwnPreset(name, known, values))
 
 
@@ -104,19 +104,32 @@ def load(plugins: Iterable[Plugin]) -> Registry:
     return registry
 
 
+def _file_name(plugin: Plugin) -> str:
+    return f"sb_plugin_{fingerprint(plugin.source)}/{plugin.name}"
+
+
+def _lines(plugin: Plugin, error: BaseException) -> list[int | None]:
+    return [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == _file_name(plugin)]
+
+
+def place_of(plugin: Plugin, error: BaseException) -> str:
+    """Words for the plug-in's last line that `error` passed through, if it passed through any."""
+    return f" at line {lines[-1]} of {plugin.name}" if (lines := _lines(plugin, error)) else ""
+
+
 @cache
 def registered_by(plugin: Plugin) -> Registry:
     """Runs the file, once in a process."""
-    module = ModuleType(f"sb_plugin_{fingerprint(plugin.source)}")
+    module = ModuleType(_file_name(plugin).partition("/")[0])
     sys.modules[module.__name__] = module  # dataclasses look their module up
-    place = f"{module.__name__}/{plugin.name}"
+    place = _file_name(plugin)
     linecache.cache[place] = len(plugin.source), None, plugin.source.splitlines(keepends=True), place  # for tracebacks
     module.__file__, token = place, _loading.set(own := Registry({}, {}, {}))
     try:
         with redirect_stdout(sys.stderr):  # stdout is for results
             exec(compile(plugin.source, place, "exec"), vars(module))
     except (Exception, SystemExit) as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == place]
+        lines = _lines(plugin, error)
         line, text = lines[-1] if lines else getattr(error, "lineno", 1), getattr(error, "msg", error)
         cause = text if isinstance(error, InputError) else f"{type(error).__name__}: {text}"
         raise InputError(f"The plug-in {plugin.name} failed at line {line}: {cause}") from error

@@ -54,6 +54,8 @@ def announce(store: Store, added: Added, dry_run: bool) -> None:
     for source in sources:
         if source.task.own:
             describe(source)
+    for note in added.notes:
+        say(note)
     for job in jobs:
         trials = f"{job.trials} trial{'s' * (job.trials > 1)}"
         if isinstance(job, Duplicate) and job.added_trials:

@@ -21,6 +21,17 @@ class Duplicate(Job):
     added_trials: int
 
 
+def add_once(store: Store, spec: Spec, trials: int, priority: int, facts: Facts) -> Job:
+    return find_duplicate(store, spec, trials, facts) or add_new(store, spec, trials, priority, facts)
+
+
+def add_new(store: Store, spec: Spec, trials: int, priority: int, facts: Facts) -> Job:
+    """A folder's weights are noted at once, so that the run refuses others that were saved over them meanwhile."""
+    job = store.add_job(spec, trials, priority)
+    store.record_facts(job.id, Facts(weights=facts.weights))
+    return store.job(job.id)
+
+
 def find_duplicate(store: Store, spec: Spec, trials: int, facts: Facts) -> Duplicate | None:
     """Call it in the transaction that would add the job. `facts` are the fingerprints that its files have now.
 

@@ -10,7 +10,15 @@ from statistics import fmean
 
 from sb.scheduler.machine.gpu import find_gpu
 from sb.scheduler.machine.processes import usable_cores
-from sb.search_spaces.cost import CHARACTERS_A_TOKEN, HELD_OUT_REGION, Size, Work, finetuning_work, pretraining_work
+from sb.search_spaces.cost import (
+    CHARACTERS_A_TOKEN,
+    HELD_OUT_REGION,
+    Size,
+    Work,
+    finetuning_work,
+    preset_vocabulary,
+    pretraining_work,
+)
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.settings import Value
 from sb.search_spaces.spaces import extremes
@@ -89,7 +97,7 @@ class Estimator:
         settings = spec.trial({})
         if (file := Path(str(spec.tokenizer)) / "tokenizer.json").is_absolute() and file.exists():
             return Size.of_settings(settings, len(json.loads(file.read_bytes())["model"]["vocab"]))
-        return Size.of_settings(settings, 50_265 if settings.input_form == "contiguous" else 30_522)
+        return Size.of_settings(settings, preset_vocabulary(settings))
 
 
 @cache

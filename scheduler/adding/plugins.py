@@ -70,6 +70,13 @@ def check_choices(
         _check_used(plugin, chosen, model)
 
 
+def check_classes(plugins: Sequence[Plugin], settings: Mapping[str, Value], space: Space, vocabulary: int) -> None:
+    from sb.trainers.plugin_check import try_step
+
+    for attention in extremes(space["attention"]) if "attention" in space else (settings["attention"],):
+        try_step(plugins, Pretraining.of(settings, {"attention": attention}), vocabulary)
+
+
 def _check_used(plugin: Plugin, chosen: Mapping[str, Sequence[Value]], model: str) -> None:
     """A job that ignored its plug-in would pass the baseline off as the idea."""
     from sb.trainers.plugin import registered_by

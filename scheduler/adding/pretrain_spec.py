@@ -1,20 +1,22 @@
 """Checks a request for a pretraining, and fills in all that it leaves open."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from dataclasses import asdict
 
-from sb.scheduler.adding.plugins import base_objective, check_choices, own_preset, read_plugins
+from sb.scheduler.adding.checkpoints import check_pretraining_tokenizer
+from sb.scheduler.adding.effects import Choices, check_pretraining
+from sb.scheduler.adding.plugins import base_objective, check_choices, check_classes, own_preset, read_plugins
 from sb.scheduler.adding.requests import PretrainRequest
-from sb.scheduler.adding.search_space import resolve
-from sb.scheduler.adding.starts import inherited_plugins, pretraining_start, weights_facts
+from sb.scheduler.adding.search_space import own_space, resolve
+from sb.scheduler.adding.starts import Start, find_start, preset_start, pretraining_defaults
 from sb.scheduler.adding.task_sources import task_sources
 from sb.scheduler.naming import locations, references
+from sb.search_spaces.cost import preset_vocabulary
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
-from sb.search_spaces.presets import OPENWEBTEXT, PRESETS
+from sb.search_spaces.presets import OPENWEBTEXT, PRESETS, preset_name
 from sb.search_spaces.recipes import RATES, fast_settings
 from sb.search_spaces.settings import SHAPE_KEYS, Pretraining, Value
-from sb.search_spaces.spaces import Space, extremes
 from sb.search_spaces.specs import PretrainSpec
 from sb.search_spaces.tasks import find_task
 from sb.store.database import Store
@@ -23,8 +25,8 @@ from sb.trainers.data.corpus.sources import files_fingerprint
 DEFAULT_PROBE = "sst2"
 
 
-def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[PretrainSpec, Facts]:
-    """The spec for one of the request's models, and the fingerprints that its files have now."""
+def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[PretrainSpec, Facts, list[str]]:
+    """The spec for one of the request's models, the fingerprints that its files have now, and notes on its texts."""
     fixed, trials = request.fixed, request.trials
     given = read_plugins(request.plugins)
     own = own_preset(given, model)
@@ -32,10 +34,14 @@ def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[P
         references.check_preset(store, own.name)
     elif name := references.plugin_preset(store, model):
         raise InputError(f"{name} is a plug-in's preset: add its --plugin file. To continue a job of it, name job:N.")
-    preset, start, defaults = pretraining_start(store, own.base if own else model, fixed)
-    parent = store.job(start.job).spec if start and start.job else None
-    assert parent is None or isinstance(parent, PretrainSpec)
-    inherited, varied = inherited_plugins(store, start), own.settings if own else {}
+    if preset := own.base if own else preset_name(model):
+        origin, defaults = preset_start(model, preset), PRESETS[preset].settings
+    else:
+        origin = find_start(store, model, to_pretrain=True)
+        preset, defaults = origin.parent.preset if origin.parent else None, pretraining_defaults(store, origin)
+    start, parent, inherited, varied = origin.weights, origin.parent, origin.plugins, own.settings if own else {}
+    searched = own_space(Pretraining, request.space)
+    asked = fixed.keys() | searched.keys() | varied.keys()
     plugins = tuple(dict.fromkeys([*inherited, *given]))
     chosen = {**defaults, **varied, **fixed}
     objective = base_objective(plugins, str(chosen.get("objective", Pretraining.objective)))
@@ -43,18 +49,19 @@ def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[P
     if request.recipe is not None and request.recipe != recipe:
         recipe = request.recipe
         defaults = defaults | _recipe_changes(recipe, chosen, objective, preset, keep_shape=start is not None)
-    if recipe == "fast" and "mask_rate" in fixed | varied:  # a rate that is asked for is kept throughout
+    if recipe == "fast" and "mask_rate" in asked:  # a rate that is asked for is kept throughout
         defaults = defaults | {"final_mask_rate": None}
     if start and request.tokenizer:
         raise InputError(f"--tokenizer cannot be given: {start.name} has its own.")
     if start and not request.budget and "steps" not in fixed:
         raise InputError(f"Say how much further to pretrain {start.name}, with --steps or --budget.")
-    settings, space = resolve(Pretraining, request, defaults | varied, fixed, RATES[recipe] if trials > 1 else {})
+    settings, space = resolve(Pretraining, defaults | varied, fixed, searched or (RATES[recipe] if trials > 1 else {}))
     check_choices(plugins, inherited, settings, space, model)
-    _check_effect(settings, space, fixed.keys() | space.keys() | varied.keys(), objective)
+    check_pretraining(Choices(settings, space, asked), objective, has_probe=trials > 1 and objective == "rtd")
     if start and (shape := [key for key in (*SHAPE_KEYS, "mask_decoder") if key in fixed.keys() | space.keys()]):
         raise InputError(f"{shape[0]} cannot be set: {start.name} has its own.")
     resolved, milestones = Pretraining.of(settings), list(dict.fromkeys(request.milestones + request.eval_at))
+    origin.check_length(resolved.seq_len)
     for milestone in milestones:
         if milestone.isdigit() and int(milestone) > resolved.steps and not request.budget:
             raise InputError(f"The milestone {milestone} lies past the last step, {resolved.steps}.")
@@ -65,24 +72,17 @@ def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[P
         raise InputError("--probe ranks an RTD search, with --trials 2 or more. To watch one run, use --eval-at.")
     elif request.data and not request.eval_at:
         raise InputError("--data holds the tasks of --eval-at or of an RTD search. Text goes in --corpus.")
-    if request.corpus not in (None, OPENWEBTEXT):
-        corpus = locations.corpus_reference("--corpus", str(request.corpus))
-    elif parent and not request.corpus:
-        corpus = parent.corpus
-    else:
-        corpus = OPENWEBTEXT
+    corpus, eval_corpus = _corpora(request, parent)
     if request.tokenizer:
-        tokenizer: str | None = locations.tokenizer_reference(request.tokenizer)
-    else:
-        tokenizer = None if start else PRESETS[str(preset)].tokenizer
+        origin = Start(request.tokenizer, locations.tokenizer_reference(request.tokenizer))
     source = task_sources([probe], request.data)[0] if probe else None
     spec = PretrainSpec(
         name=request.name or "",
         preset=preset,
         start=start,
         corpus=corpus,
-        eval_corpus=request.eval_corpus and locations.corpus_reference("--eval-corpus", request.eval_corpus),
-        tokenizer=tokenizer,
+        eval_corpus=eval_corpus,
+        tokenizer=None if start else str(origin.tokenizer),
         budget=request.budget.total_seconds() if request.budget else None,
         milestones=milestones,
         probe=probe,
@@ -96,22 +96,34 @@ def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[P
         own_preset=own.name if own else None,
         base_objective=objective,
     )
-    return spec, Facts(files=files_fingerprint(spec)) | weights_facts(start) | (source.facts if source else Facts())
+    notes = _check_texts(spec, origin)
+    if plugins:
+        check_classes(
+            plugins,
+            settings,
+            space,
+            preset_vocabulary(resolved) if origin.has_papers_tokenizer else origin.vocabulary.size,
+        )
+    return spec, Facts(files=files_fingerprint(spec)) | origin.facts | (source.facts if source else Facts()), notes
 
 
-def _check_effect(settings: Mapping[str, Value], space: Space, given: Set[str], objective: str) -> None:
-    """A switch that did nothing would pass the baseline off as the idea."""
+def _corpora(request: PretrainRequest, parent: PretrainSpec | None) -> tuple[str, str | None]:
+    """A job that continues another keeps its held-out text, or their losses could not be compared."""
+    corpus, held_out = (parent.corpus, parent.eval_corpus) if parent else (OPENWEBTEXT, None)
+    if request.corpus:
+        corpus = (
+            OPENWEBTEXT if request.corpus == OPENWEBTEXT else locations.corpus_reference("--corpus", request.corpus)
+        )
+    if request.eval_corpus:
+        held_out = locations.corpus_reference("--eval-corpus", request.eval_corpus)
+    return corpus, held_out
 
-    def may_be(key: str, value: Value) -> bool:
-        return value in (extremes(space[key]) if key in space else (settings[key],))
 
-    if "disentangled_embeddings" in given and may_be("disentangled_embeddings", True) and objective != "rtd":
-        raise InputError("disentangled_embeddings needs a generator. Use an RTD preset, or set objective=rtd.")
-    if "span_words" in given and not may_be("masking", "span"):
-        raise InputError("span_words needs masking=span.")
-    is_relative = may_be("rotary", True) or settings["architecture"] == "deberta"
-    if "local_start" in given and may_be("local_start", True) and not is_relative:
-        raise InputError("local_start needs relative positions. Set rotary=true.")
+def _check_texts(spec: PretrainSpec, origin: Start) -> list[str]:
+    """Returns notes on unknown tokens. OpenWebText is English, which any tokenizer of the paper's knows."""
+    if origin.job is None and not origin.has_papers_tokenizer:
+        check_pretraining_tokenizer(origin.folder, origin.vocabulary)
+    return []
 
 
 def _recipe_changes(

@@ -3,17 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 
-from sb.scheduler.adding.requests import Request
 from sb.scheduler.naming import locations
 from sb.search_spaces.settings import Training, Value
 from sb.search_spaces.spaces import Space, corners, read_space
 
 
+def own_space(stage: type[Training], file: str | None) -> Space:
+    return read_space(locations.existing_path("--space", file), stage) if file else {}
+
+
 def resolve(
-    stage: type[Training], request: Request, defaults: Mapping[str, Value], fixed: Mapping[str, Value], usual: Space
+    stage: type[Training], defaults: Mapping[str, Value], fixed: Mapping[str, Value], space: Space
 ) -> tuple[dict[str, Value], Space]:
-    """The first trial's settings, and the space. A `--space` file replaces the usual space; `--set` overrides both."""
-    space = read_space(locations.existing_path("--space", request.space), stage) if request.space else usual
+    """The first trial's settings, and what is left of the space once `--set` has fixed some keys."""
     space = {key: dimension for key, dimension in space.items() if key not in fixed}
     values = {**stage.defaults(), **defaults, **fixed}
     values |= {key: dimension.nearest(values[key]) for key, dimension in space.items()}

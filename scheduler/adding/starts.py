@@ -1,74 +1,124 @@
-"""What a job takes from the model that it starts from: its default settings and its search."""
+"""The model that a job starts from, checked, and what the job takes from it: its tokenizer, settings and search."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from sb.scheduler.adding.checkpoints import check_model
 from sb.scheduler.naming import references
 from sb.search_spaces.cost import Size
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
-from sb.search_spaces.presets import PRESETS, SEARCHES, Search, preset_name, search_by_size
-from sb.search_spaces.settings import FAMILIES, Training, Value
+from sb.search_spaces.presets import PRESETS, SEARCHES, Search, search_by_size
+from sb.search_spaces.settings import FAMILIES, MAX_POSITIONS, Value
 from sb.search_spaces.specs import Plugin, PretrainSpec, Weights
 from sb.store.database import Store
+from sb.store.lineage import job_weights
+from sb.store.records import Job
 from sb.trainers import hub
+from sb.trainers.data.vocabulary import Vocabulary
+from sb.trainers.models.formats.headers import longest_input, typed_config
 
 _CONFIG_KEYS = {"layers": "num_hidden_layers", "hidden": "hidden_size", "heads": "num_attention_heads"}
 
 
-def pretraining_start(
-    store: Store, model: str, fixed: Mapping[str, Value]
-) -> tuple[str | None, Weights | None, dict[str, Value]]:
-    """The preset, the weights to go on from, and the default settings."""
-    if preset := preset_name(model):
-        return preset, None, PRESETS[preset].settings
-    start = references.own_weights(store, model)
-    if start and start.job and isinstance(parent := (job := store.job(start.job)).spec, PretrainSpec):
-        references.check_alive(store, start)
-        winner = store.winner(job)
-        preset, defaults = parent.preset, {**parent.settings, **(winner.params if winner else {}), "warmup_steps": None}
-    else:
-        start, folder = references.outside_weights(store, model)
-        config = _config(start, folder, fixed)
-        family = config.get("model_type")
-        if family not in FAMILIES:
-            raise InputError(f"sb pretrains BERT, RoBERTa, ELECTRA and DeBERTa v1. {start.name} is a {family} model.")
-        defaults = {ours: config[theirs] for ours, theirs in _CONFIG_KEYS.items() if theirs in config}
-        defaults |= {
-            "ffn": config.get("intermediate_size"),
-            "embedding": config.get("embedding_size"),
-            "architecture": "electra" if family == "bert" else family,
-            "input_form": "pair" if config.get("type_vocab_size", 2) > 1 else "contiguous",
-        }
-    return preset, start, defaults
+@dataclass(frozen=True)
+class Start:
+    name: str
+    tokenizer: str | Weights  # a folder or a Hub id, or the model from outside that brings it
+    weights: Weights | None = None  # None for a preset that is not pretrained yet
+    job: Job | None = None  # the pretraining behind `weights`
+    config: dict[str, Any] = field(default_factory=dict)  # of the model from outside that it is, or continues
+
+    @property
+    def parent(self) -> PretrainSpec | None:
+        return self.job.spec if self.job and isinstance(self.job.spec, PretrainSpec) else None
+
+    @property
+    def plugins(self) -> tuple[Plugin, ...]:
+        return self.parent.plugins if self.parent else ()
+
+    @property
+    def longest(self) -> int:
+        return longest_input(self.config) if self.config else MAX_POSITIONS
+
+    @property
+    def has_papers_tokenizer(self) -> bool:
+        """Those know the paper's English texts, so there is no need to fetch one to find that out."""
+        return any(self.tokenizer == preset.tokenizer for preset in PRESETS.values())
+
+    @cached_property
+    def folder(self) -> Path:
+        """With the tokenizer's files, and the weights of a model from outside."""
+        source = self.tokenizer
+        return hub.model_folder(source) if isinstance(source, Weights) else hub.tokenizer_folder(source)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.folder)
+
+    @cached_property
+    def facts(self) -> Facts:
+        """Only a folder can change under its name: a Hub model has a revision, and a job's weights are written once."""
+        is_folder = self.weights and self.weights.job is None and self.weights.revision is None
+        return Facts(weights=hub.weights_fingerprint(self.folder) if is_folder else None)
+
+    def check_length(self, length: int) -> None:
+        if length > self.longest:
+            raise InputError(f"{self.name} has {self.longest} positions. Add --set seq_len={self.longest}.")
 
 
-def finetuning_search(store: Store, weights: Weights, config_folder: Path | None, fixed: Mapping[str, Value]) -> Search:
-    if weights.job and isinstance(spec := store.job(weights.job).spec, PretrainSpec):
+def preset_start(name: str, base: str) -> Start:
+    return Start(name, PRESETS[base].tokenizer)
+
+
+def find_start(store: Store, model: str, to_pretrain: bool = False) -> Start:
+    """A pretraining job of the workspace, or a model from outside it."""
+    if weights := references.own_weights(store, model):
+        references.check_alive(store, weights)
+        return _own_start(store, weights)
+    weights, folder = references.outside_weights(store, model)
+    start = Start(weights.name, weights, weights, config=typed_config(folder))
+    family = start.config["model_type"]
+    if start.config.get("is_encoder_decoder"):
+        raise InputError(f"{start.name} is an encoder-decoder model, and sb trains encoders.")
+    if to_pretrain and family not in FAMILIES:
+        raise InputError(f"sb pretrains BERT, RoBERTa, ELECTRA and DeBERTa v1. {start.name} is a {family} model.")
+    check_model(start.name, start.folder, start.vocabulary, to_pretrain)
+    return start
+
+
+def _own_start(store: Store, weights: Weights) -> Start:
+    """Its own files are read once it has them, since those that it came from may be gone."""
+    assert weights.job
+    spec = (job := store.job(weights.job)).spec
+    assert isinstance(spec, PretrainSpec)
+    if spec.start is None:
+        copy = store.workspace.job(job.id) / "tokenizer"
+        return Start(weights.name, str(copy if copy.exists() else spec.tokenizer), weights, job)
+    if written := job_weights(store, job, weights.milestone):
+        return Start(weights.name, str(written), weights, job, typed_config(written))
+    if spec.start.job:
+        return replace(_own_start(store, spec.start), name=weights.name, weights=weights, job=job)
+    return Start(weights.name, spec.start, weights, job, typed_config(hub.model_folder(spec.start)))
+
+
+def pretraining_defaults(store: Store, start: Start) -> dict[str, Value]:
+    """Of a job that goes on from `start`."""
+    if start.job and start.parent:
+        winner = store.winner(start.job)
+        return {**start.parent.settings, **(winner.params if winner else {}), "warmup_steps": None}
+    config, family = start.config, start.config["model_type"]
+    return {ours: config[theirs] for ours, theirs in _CONFIG_KEYS.items() if theirs in config} | {
+        "ffn": config.get("intermediate_size"),
+        "embedding": config.get("embedding_size"),
+        "architecture": "electra" if family == "bert" else family,
+        "input_form": "pair" if config.get("type_vocab_size", 2) > 1 else "contiguous",
+    }
+
+
+def finetuning_search(start: Start) -> Search:
+    if spec := start.parent:
         return SEARCHES[spec.base_objective] if spec.preset else search_by_size(spec.trial({}).hidden)
-    assert config_folder
-    config = _config(weights, config_folder, fixed)
-    return search_by_size(Size.of_config(config).hidden)
-
-
-def _config(weights: Weights, folder: Path, fixed: Mapping[str, Value]) -> dict[str, Any]:
-    config = hub.read_config(folder)
-    if config.get("is_encoder_decoder"):
-        raise InputError(f"{weights.name} is an encoder-decoder model, and sb trains encoders.")
-    positions = config.get("max_position_embeddings") or 0
-    if positions and config.get("model_type") == "roberta":  # it numbers them from past its padding token
-        positions -= (config.get("pad_token_id", 1) or 0) + 1
-    if config.get("position_biased_input", True) and 0 < positions < int(fixed.get("seq_len") or Training.seq_len):
-        raise InputError(f"{weights.name} has {positions} positions. Add --set seq_len={positions}.")
-    return config
-
-
-def weights_facts(weights: Weights | None) -> Facts:
-    """Only a folder can change under its name: a Hub model has a revision, and a job's weights are written once."""
-    is_folder = weights and weights.job is None and weights.revision is None
-    return Facts(weights=hub.weights_fingerprint(Path(weights.name)) if weights and is_folder else None)
-
-
-def inherited_plugins(store: Store, weights: Weights | None) -> tuple[Plugin, ...]:
-    return store.job(weights.job).spec.plugins if weights and weights.job else ()
+    return search_by_size(Size.of_config(start.config).hidden)

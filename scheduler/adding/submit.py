@@ -1,53 +1,44 @@
-"""Turns what the user asked for into checked specs, and queues them. All of a request is queued, or none."""
+"""Queues what the user asked for: all of a request, or none.
+
+Files and the Hub are read first, so that the database is locked only briefly.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from sb.scheduler.adding.duplicates import find_duplicate
-from sb.scheduler.adding.plugins import own_preset, read_plugins
+from sb.scheduler.adding.duplicates import add_new, find_duplicate
+from sb.scheduler.adding.plugins import read_plugins
 from sb.scheduler.adding.pretrain_spec import pretrain_spec
 from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest, Request
-from sb.scheduler.adding.search_space import resolve
-from sb.scheduler.adding.starts import finetuning_search, inherited_plugins, weights_facts
+from sb.scheduler.adding.searches import add_searches, plan_searches
+from sb.scheduler.adding.starts import find_start
 from sb.scheduler.adding.task_sources import TaskSource, glue_tasks, requested_sources, task_sources
 from sb.scheduler.naming import references
-from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
-from sb.search_spaces.presets import preset_name
-from sb.search_spaces.settings import Finetuning
-from sb.search_spaces.specs import FinetuneSpec, Plugin, PretrainSpec, Weights
+from sb.search_spaces.reading import reading_notes
+from sb.search_spaces.specs import FinetuneSpec, PretrainSpec
 from sb.search_spaces.tasks import GLUE, Suite, Task
 from sb.store.database import Store
-from sb.store.lineage import settled
 from sb.store.records import Job
-from sb.store.states import OPEN
 
 DEFAULT_EVAL_TASKS = ("sst2", "stsb")
 
 
 @dataclass(frozen=True)
 class Added:
-    jobs: list[Job]
     sources: Sequence[TaskSource]
-    implied: Sequence[PretrainSpec] = ()  # the pretrainings that a finetuning of a preset had to queue
+    jobs: list[Job] = field(default_factory=list)
+    implied: list[PretrainSpec] = field(default_factory=list)  # the pretrainings that finetunings of presets queued
+    notes: list[str] = field(default_factory=list)  # on texts that are not read whole
 
 
 def submit(store: Store, request: Request, dry_run: bool = False) -> Added:
-    """Files and the Hub are read first, so that the database is locked only briefly."""
     if isinstance(request, PretrainRequest):
-        tasks = glue_tasks(request.eval_tasks or DEFAULT_EVAL_TASKS)
-        sources = task_sources(tasks, request.data) if request.eval_at else []
-        specs = [pretrain_spec(store, request, model) for model in dict.fromkeys(request.model)]
-        with _adding(store, dry_run) as added:
-            for spec, facts in specs:
-                added += _add_probed(store, request, spec, facts, sources)
-        return Added(added, sources)
+        return _pretrain(store, request, dry_run)
     assert isinstance(request, FinetuneRequest)
-    sources, suite = requested_sources(store.workspace, request)
-    jobs = add_searches(store, request, sources, suite, dry_run)
-    return Added(jobs, sources, [job.spec for job in jobs if isinstance(job.spec, PretrainSpec)])
+    return _finetune(store, request, *requested_sources(store.workspace, request), dry_run)
 
 
 def add_pretrain(store: Store, request: PretrainRequest) -> Job:
@@ -56,127 +47,64 @@ def add_pretrain(store: Store, request: PretrainRequest) -> Job:
 
 def add_finetune(store: Store, request: FinetuneRequest, tasks: Sequence[Task], suite: Suite = GLUE) -> list[Job]:
     """For tasks that are described already, as the demo's are."""
-    return add_searches(store, request, task_sources(tasks, request.data), suite)
+    return _finetune(store, request, task_sources(tasks, request.data), suite).jobs
 
 
-def _add_probed(
-    store: Store, request: PretrainRequest, spec: PretrainSpec, facts: Facts, sources: Sequence[TaskSource]
-) -> list[Job]:
-    """The pretraining, and then a one-trial finetuning for each task and milestone of `eval_at`."""
-    job: Job | None = find_duplicate(store, spec, request.trials, facts)
-    if job is None:
-        stem = str(spec.origin)
-        if spec.start:
-            stem = f"{Path(spec.start.name).name.replace('@', '-')[:80]}-continued"
-        name = references.free_name(store, stem) if request.name is None else request.name
-        references.check_name(store, name, None if spec.start else spec.origin)
-        job = store.add_job(replace(spec, name=name), request.trials, request.priority)
-    if not request.eval_at:
-        return [job]
-    probes = FinetuneRequest(
-        [f"job:{job.id}@{point}" for point in request.eval_at],
-        trials=1,
-        seed=request.seed,
-        priority=request.priority,
-        settings=request.eval_settings,
+def _pretrain(store: Store, request: PretrainRequest, dry_run: bool) -> Added:
+    """Each pretraining, and then a one-trial finetuning for each task and milestone of `eval_at`."""
+    specs = [pretrain_spec(store, request, model) for model in dict.fromkeys(request.model)]
+    added = Added(
+        task_sources(glue_tasks(request.eval_tasks or DEFAULT_EVAL_TASKS), request.data) if request.eval_at else []
     )
-    return [job, *add_searches(store, probes, sources)]
-
-
-def add_searches(
-    store: Store, request: FinetuneRequest, sources: Sequence[TaskSource], suite: Suite = GLUE, dry_run: bool = False
-) -> list[Job]:
-    given = read_plugins(request.plugins)
-    outside = {
-        model: references.outside_weights(store, model)
-        for model in request.model
-        if not (_preset(given, model) or references.own_weights(store, model))
-    }
-    facts = {model: weights_facts(weights) for model, (weights, _) in outside.items()}
-    with _adding(store, dry_run) as added:
-        for model in dict.fromkeys(request.model):
-            added += _add_model(
-                store, request, model, outside.get(model), facts.get(model, Facts()), given, sources, suite
-            )
+    with _adding(store, dry_run):
+        for spec, facts, notes in specs:
+            added.jobs.append(job := _add_named(store, request, spec, facts))
+            added.notes.extend(notes)
+            if milestones := [f"job:{job.id}@{point}" for point in request.eval_at]:
+                probes = FinetuneRequest(
+                    milestones, trials=1, seed=request.seed, priority=request.priority, settings=request.eval_settings
+                )
+                added.jobs.extend(_finetune(store, probes, added.sources, GLUE).jobs)
     return added
 
 
-def _preset(given: Sequence[Plugin], model: str) -> str | None:
-    return own.name if (own := own_preset(given, model)) else preset_name(model)
+def _add_named(store: Store, request: PretrainRequest, spec: PretrainSpec, facts: Facts) -> Job:
+    if duplicate := find_duplicate(store, spec, request.trials, facts):
+        return duplicate
+    stem = f"{Path(spec.start.name).name.replace('@', '-')[:80]}-continued" if spec.start else str(spec.origin)
+    name = request.name or references.free_name(store, stem)
+    references.check_name(store, name, None if spec.start else spec.origin)
+    return add_new(store, replace(spec, name=name), request.trials, request.priority, facts)
 
 
-def _add_model(
-    store: Store,
-    request: FinetuneRequest,
-    model: str,
-    outside: tuple[Weights, Path] | None,
-    start_facts: Facts,
-    given: Sequence[Plugin],
-    sources: Sequence[TaskSource],
-    suite: Suite,
-) -> list[Job]:
-    """The paper's pretraining if a preset had none, then a search for each task, then their seed repeats."""
-    fixed, added, repeats = request.settings, [], []
-    if (preset := _preset(given, model)) and not references.own_weights(store, preset):
-        first = PretrainRequest(preset, seed=request.seed, priority=request.priority, plugins=request.plugins)
-        added.append(add_pretrain(store, first))
-    weights = outside[0] if outside else references.own_weights(store, model)
-    assert weights
-    references.check_alive(store, weights)
-    plugins = inherited_plugins(store, weights)
-    for plugin in given:
-        if plugin not in plugins:
-            raise InputError(
-                f"{weights.name} was not pretrained with {plugin.name} as it is now. Leave out --plugin: "
-                "a finetuning takes its pretraining's copy."
-            )
-    search = finetuning_search(store, weights, outside[1] if outside else None, fixed)
-    # MNLI goes first when the others start from it.
-    for source in sorted(sources, key=lambda item: bool(fixed.get("from_mnli")) and item.task.name != "mnli"):
-        task = source.task
-        settings, space = resolve(
-            Finetuning, request, {**search.first, "epochs": task.first_epochs}, fixed, search.space
-        )
-        spec = FinetuneSpec(
-            model=weights,
-            task=task,
-            suite=suite,
-            data=source.data,
-            mnli_job=_mnli_job(store, weights) if settings["from_mnli"] and task.name != "mnli" else None,
-            settings=settings,
-            space=space,
-            seed=request.seed,
-            prune=request.prunes(space),
-            plugins=plugins,
-        )
-        facts = source.facts | (Facts() if spec.mnli_job else start_facts)
-        added.append(_add_once(store, spec, request.trials, request.priority, facts))
-        repeats.append(replace(spec, repeats=added[-1].id, prune=False))
-    if request.seeds:
-        added += [_add_once(store, spec, request.seeds, request.priority, Facts()) for spec in repeats]
+def _finetune(
+    store: Store, request: FinetuneRequest, sources: Sequence[TaskSource], suite: Suite, dry_run: bool = False
+) -> Added:
+    """For each model, the paper's pretraining if it is a preset that has none, and then its searches."""
+    given, added = read_plugins(request.plugins), Added(sources)
+    plans = [plan_searches(store, request, model, given, sources) for model in dict.fromkeys(request.model)]
+    with _adding(store, dry_run):
+        for plan in plans:
+            if plan.start.weights is None:
+                preset = plan.start.name
+                if not references.own_weights(store, preset):  # another command may have queued it meanwhile
+                    first = PretrainRequest(
+                        preset, seed=request.seed, priority=request.priority, plugins=request.plugins
+                    )
+                    added.jobs.append(job := add_pretrain(store, first))
+                    assert isinstance(job.spec, PretrainSpec)
+                    added.implied.append(job.spec)
+                plan = replace(plan, start=find_start(store, preset))
+            added.jobs.extend(add_searches(store, request, plan, given, suite))
+    for job in added.jobs:
+        if isinstance(job.spec, FinetuneSpec) and not job.repeats:
+            added.notes.extend(f"{job.title}: {note}." for note in reading_notes(job.spec))
     return added
-
-
-def _add_once(store: Store, spec: FinetuneSpec, trials: int, priority: int, facts: Facts) -> Job:
-    return find_duplicate(store, spec, trials, facts) or store.add_job(spec, trials, priority)
-
-
-def _mnli_job(store: Store, weights: Weights) -> int:
-    for job in reversed(store.jobs(*OPEN, "done")):
-        if (
-            isinstance(spec := job.spec, FinetuneSpec)
-            and job.task == "mnli"
-            and not (spec.repeats or spec.task.own)
-            and settled(store, spec.model) == weights
-        ):
-            return job.id
-    raise InputError(f"from_mnli needs an MNLI job of {weights.name}. Add mnli to --task.")
 
 
 @contextmanager
-def _adding(store: Store, dry_run: bool) -> Iterator[list[Job]]:
-    added: list[Job] = []
+def _adding(store: Store, dry_run: bool) -> Iterator[None]:
     with store.transaction():
-        yield added
+        yield
         if dry_run:
             store.db.rollback()

@@ -95,10 +95,9 @@ def test_plugins_resume_exactly_with_their_buffers_and_ignore_later_edits(pretra
         convert(tmp_path / "whole/weights", tmp_path / "out")
 
 
-def test_an_attention_that_returns_another_layout_is_refused(pretraining, write, tmp_path):
-    spec = pretraining("bert", "attention=plain", "steps=1", plugins=write(PLAIN.replace("n context", "n context.mT")))
+def test_an_attention_that_returns_another_layout_is_refused(pretraining, write):
     with pytest.raises(InputError, match="in the shape of v"):
-        reports(spec, tmp_path)
+        pretraining("bert", "attention=plain", "steps=1", plugins=write(PLAIN.replace("n context", "n context.mT")))
 
 
 def test_an_objective_keeps_its_first_weights_and_cannot_change_the_held_out_loss(

@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.seeds import fingerprint
+from sb.search_spaces.vocabularies import is_cased_unawares
 from sb.trainers.data.sequences import Sequences, chunks
-from sb.trainers.hub import is_native
+from sb.trainers.hub import is_native, read_config
 
 
 def _is_in_word(character: str) -> bool:
@@ -33,13 +34,22 @@ class Template:
     second_type: int
 
 
+def _options(folder: Path) -> dict[str, Any]:
+    """What transformers must be told, because the folder's files leave it unsaid."""
+    options: dict[str, Any] = {"do_lower_case": False} if is_cased_unawares(folder) else {}
+    config = read_config(folder) if (folder / "config.json").exists() else {}
+    if is_native(folder):  # it would warn of a model type that it does not know
+        options["config"] = transformers.PreTrainedConfig()
+    elif "model_type" not in config and (folder / "vocab.txt").exists():
+        options["config"] = transformers.BertConfig()
+    return options
+
+
 class Tokenizer:
     def __init__(self, folder: Path, seq_len: int) -> None:
-        # transformers would warn of a model type that it does not know.
-        options: dict[str, Any] = {"config": transformers.PreTrainedConfig()} if is_native(folder) else {}
         try:
             self.stock: Any = transformers.AutoTokenizer.from_pretrained(
-                folder, trust_remote_code=False, local_files_only=True, model_max_length=seq_len, **options
+                folder, trust_remote_code=False, local_files_only=True, model_max_length=seq_len, **_options(folder)
             )
             self.backend = tokenizers.Tokenizer.from_str(self.stock.backend_tokenizer.to_str())
         except Exception as error:  # each file format has errors of its own

@@ -13,9 +13,10 @@ from safetensors.torch import load_file
 from sb.search_spaces.errors import InputError
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.files import PRETRAINING_FILE
-from sb.trainers.hub import is_native
+from sb.trainers.hub import is_native, read_config
 from sb.trainers.models.classifier import Classifier, FastClassifier, StockClassifier
 from sb.trainers.models.encoder import Encoder
+from sb.trainers.models.formats.headers import longest_input, typed_config
 from sb.trainers.models.formats.native import Native
 from sb.trainers.models.formats.translate import State, from_transformers, shape_of
 from sb.trainers.models.objectives import Objective
@@ -104,8 +105,7 @@ def load_weights(
     if marks_segments and getattr(config, "type_vocab_size", 0) == 1:
         raise InputError(f"{folder} has a tokenizer that marks two segments, and a model that knows one.")
     shape = shape_of(config)
-    longest = shape.positions - shape.first_position if shape else getattr(config, "max_position_embeddings", 0)
-    _check_length(folder, longest, tokenizer)
+    _check_length(folder, longest_input(config.to_dict()), tokenizer)
     # All that the folder gave, but for a last layer, whose rows are another task's labels.
     trained = {
         key: tensor.clone()  # they are mapped from the file, which may be overwritten during a search
@@ -161,8 +161,10 @@ def _empty_encoder(shape: Shape) -> Encoder:
 def _open(auto_class: Any, folder: Path) -> tuple[Any, set[str]]:
     """The model, and the names of the weights that did not come from the folder."""
     try:
+        is_typed = "model_type" in read_config(folder)
         model, info = auto_class.from_pretrained(
             folder,
+            config=None if is_typed else transformers.AutoConfig.for_model(**typed_config(folder)),
             dtype=torch.float32,
             trust_remote_code=False,
             local_files_only=True,

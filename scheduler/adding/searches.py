@@ -1,0 +1,106 @@
+"""Checks a request for finetunings, and queues a search for each model and task."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sb.scheduler.adding.duplicates import add_once
+from sb.scheduler.adding.effects import Choices, check_finetuning
+from sb.scheduler.adding.plugins import own_preset
+from sb.scheduler.adding.requests import FinetuneRequest
+from sb.scheduler.adding.search_space import own_space, resolve
+from sb.scheduler.adding.starts import Start, find_start, finetuning_search, preset_start
+from sb.scheduler.adding.task_sources import TaskSource
+from sb.scheduler.adding.texts import read_task_texts
+from sb.scheduler.naming import references
+from sb.search_spaces.errors import InputError
+from sb.search_spaces.facts import Facts
+from sb.search_spaces.presets import preset_name
+from sb.search_spaces.settings import Finetuning
+from sb.search_spaces.specs import FinetuneSpec, Plugin, Reading, Weights
+from sb.search_spaces.tasks import Suite
+from sb.store.database import Store
+from sb.store.lineage import settled
+from sb.store.records import Job
+from sb.store.states import OPEN
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What reading the files found for one model."""
+
+    start: Start
+    facts: Facts
+    tasks: list[tuple[TaskSource, int, Reading | None]]  # each with its length
+
+
+def plan_searches(
+    store: Store, request: FinetuneRequest, model: str, given: Sequence[Plugin], sources: Sequence[TaskSource]
+) -> Plan:
+    own = own_preset(given, model)
+    if (base := own.base if own else preset_name(model)) and not references.own_weights(store, model):
+        start = preset_start(own.name if own else base, base)
+    else:
+        start = find_start(store, model)
+    asked, tasks = int(request.settings.get("seq_len") or 0), list[tuple[TaskSource, int, Reading | None]]()
+    for source in sources:
+        length, reading = asked or Finetuning.seq_len, None
+        if source.sample and (source.task.own or not start.has_papers_tokenizer):
+            length, reading = read_task_texts(
+                start.name, source.task, source.sample, start.vocabulary, asked, start.longest
+            )
+        start.check_length(length)
+        tasks.append((source, length, reading))
+    return Plan(start, start.facts, tasks)
+
+
+def add_searches(
+    store: Store, request: FinetuneRequest, plan: Plan, given: Sequence[Plugin], suite: Suite
+) -> list[Job]:
+    """A search for each task, and then their seed repeats."""
+    start, fixed, added, repeats = plan.start, request.settings, [], []
+    assert start.weights
+    for plugin in given:
+        if plugin not in start.plugins:
+            raise InputError(
+                f"{start.name} was not pretrained with {plugin.name} as it is now. Leave out --plugin: "
+                "a finetuning takes its pretraining's copy."
+            )
+    search, own = finetuning_search(start), own_space(Finetuning, request.space)
+    # MNLI goes first when the others start from it.
+    in_order = sorted(plan.tasks, key=lambda item: bool(fixed.get("from_mnli")) and item[0].task.name != "mnli")
+    for source, length, reading in in_order:
+        task = source.task
+        defaults = {**search.first, "epochs": task.first_epochs, "seq_len": length}
+        settings, space = resolve(Finetuning, defaults, fixed, own or search.space)
+        check_finetuning(Choices(settings, space, fixed.keys() | own.keys()), [item.task for item, *_ in plan.tasks])
+        spec = FinetuneSpec(
+            model=start.weights,
+            task=task,
+            suite=suite,
+            data=source.data,
+            mnli_job=_mnli_job(store, start.weights) if settings["from_mnli"] and task.name != "mnli" else None,
+            settings=settings,
+            space=space,
+            seed=request.seed,
+            prune=request.prunes(space),
+            plugins=start.plugins,
+            reading=reading,
+        )
+        facts = source.facts | (Facts() if spec.mnli_job else plan.facts)
+        added.append(add_once(store, spec, request.trials, request.priority, facts))
+        repeats.append((replace(spec, repeats=added[-1].id, prune=False), Facts(weights=facts.weights)))
+    if request.seeds:
+        added += [add_once(store, spec, request.seeds, request.priority, facts) for spec, facts in repeats]
+    return added
+
+
+def _mnli_job(store: Store, weights: Weights) -> int:
+    for job in reversed(store.jobs(*OPEN, "done")):
+        if (
+            isinstance(spec := job.spec, FinetuneSpec)
+            and job.task == "mnli"
+            and not (spec.repeats or spec.task.own)
+            and settled(store, spec.model) == weights
+        ):
+            return job.id
+    raise InputError(f"from_mnli needs an MNLI job of {weights.name}. Add mnli to --task.")

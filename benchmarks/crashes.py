@@ -1,7 +1,7 @@
 """Kills a queue again and again, and checks that it ends with what an unbroken run gives, bit for bit.
 
 Given enough --kills, each side of each kind of commit and rename gets one at the first chance. The others come at such
-points or at any moment, at random. With --no-ray a run is the dispatcher and the worker in one forked process, which
+points or at any moment, at random. With --no-ray a run is the dispatcher and the workers in one forked process, which
 restarts in a moment; otherwise it is `sb run`, and the victim is any one of its processes or all of them.
 """
 
@@ -55,7 +55,7 @@ def queue(home: Path, language: Path) -> None:
     )
     (space := language / "space.toml").write_text("lr = {low = 1e-3, high = 1e-1, log = true}")
     settings = ("seq_len=16", "batch_size=8", "epochs=2")
-    search = FinetuneRequest(model="electra_deberta", trials=6, data=str(language), space=str(space), settings=settings)
+    search = FinetuneRequest(model="electra_deberta", trials=9, data=str(language), space=str(space), settings=settings)
     add_finetune(store, search, TOY_TASKS[:1], TOY_SUITE)
     store.db.close()
 
@@ -83,6 +83,7 @@ class Harness:
         self.folder, self.rng, self.with_ray = folder, random.Random(seed), with_ray
         self.kills, self.victims = Counter(), Counter()
         self.points: Counter[str] = Counter()  # how often an unbroken run passes each
+        self.crowded = 0  # kills at which several trials were live
         self.seconds = 0.0  # of an unbroken run, without its start
 
     def start(self, home: Path, checkpoint_seconds: float, parallel: int) -> psutil.Process:
@@ -131,7 +132,8 @@ class Harness:
         more = self.kills.total() + len(chances) < wanted
         timed = more and self.rng.random() < 0.5
         if more and not timed:
-            chances = {name: min(0.2, 0.5 / count) for name, count in self.points.items()} | chances
+            chances = {name: min(0.2, 0.5 / times) for name, times in self.points.items()} | chances
+            chances["other"] = 0.2  # such as a commit that only several live trials make
         self.arm(chances)
         return self.rng.uniform(0, self.seconds / 10) if timed else None
 
@@ -149,8 +151,9 @@ class Harness:
             while lives(run) and not (self.folder / "halted").is_symlink() and time.monotonic() < strike_at:
                 if delay is not None and attempts(home) > before:
                     strike_at, delay = time.monotonic() + delay, None
-                time.sleep(0.005)
+                time.sleep(0.02 if self.with_ray else 0.005)
             if lives(run):
+                self.crowded += count(home, "trials where state = 'running'") > 1
                 run = self.strike(run)
             elif run.wait() == 0 or not retried(home):
                 return results(home)
@@ -209,8 +212,12 @@ def role(process: psutil.Process, run: psutil.Process) -> str | None:
 
 
 def attempts(home: Path) -> int:
+    return count(home, "events where kind = 'attempt'")
+
+
+def count(home: Path, rows: str) -> int:
     with closing(sqlite3.connect(home / "sb.db", timeout=0)) as database, suppress(sqlite3.OperationalError):
-        return database.execute("select count(*) from events where kind = 'attempt'").fetchone()[0]
+        return database.execute(f"select count(*) from {rows}").fetchone()[0]
     return 0
 
 
@@ -245,10 +252,14 @@ def main() -> None:
                 kept = Path(name).rename(f"{name}-kept")
                 sys.exit(f"{kept}/home-{rounds} differs from home-0 in:\n" + "\n".join(differences))
             print(f"Queue {rounds} equals the unbroken one. Kills so far: {harness.kills.total()}", file=sys.stderr)
-    for point in (*sorted(harness.points, key=lambda point: point.split()[1:]), MOMENT):
+    for point in (
+        *sorted((harness.points | harness.kills).keys() - {MOMENT}, key=lambda point: point.split()[1:]),
+        MOMENT,
+    ):
         print(f"{harness.kills[point]:5}  {point}")
-    print("Victims:", ", ".join(f"{victim} {count}" for victim, count in sorted(harness.victims.items())))
-    print(f"{harness.kills.total()} kills over {rounds} queues. Each queue ended equal to the unbroken one.")
+    print("Victims:", ", ".join(f"{victim} {times}" for victim, times in sorted(harness.victims.items())))
+    kills = f"{harness.kills.total()} kills over {rounds} queues, {harness.crowded} with several trials live"
+    print(f"{kills}. Each queue ended equal to the unbroken one.")
 
 
 if __name__ == "__main__":

@@ -25,7 +25,9 @@ def _point(name: str) -> None:
         return
     plan = json.loads((FOLDER / "plan.json").read_text())
     _point.calls += 1
-    if random.Random(f"{plan['seed']} {_point.calls}").random() < plan["chances"].get(name, 0):
+    if random.Random(f"{plan['seed']} {_point.calls}").random() < plan["chances"].get(
+        name, plan["chances"].get("other", 0)
+    ):
         with suppress(FileExistsError):  # another process is halted already
             (FOLDER / "halted").symlink_to(f"{os.getpid()} {name}")
             os.kill(os.getpid(), signal.SIGSTOP)

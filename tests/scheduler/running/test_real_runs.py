@@ -39,7 +39,7 @@ def results(home):
 @contextmanager
 def running(home, *options, **streams):
     streams = streams or {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    environment = os.environ | {"SB_HOME": str(home), "TERM": "xterm"}
+    environment = os.environ | {"SB_HOME": str(home), "TERM": "xterm", "OMP_NUM_THREADS": "1"}
     command = ["env", "--default-signal=HUP", *SB, "run", *options]  # the tests themselves may run under nohup
     process = psutil.Popen(command, text=True, env=environment, start_new_session=True, **streams)
     try:
@@ -96,7 +96,7 @@ def unbroken(tmp_path_factory, language):
     """A whole run, and what could be seen of it from outside."""
     home = tmp_path_factory.mktemp("unbroken")
     store = queue(home, language)
-    with running(home) as process:
+    with running(home, "--parallel=1") as process:
         wait_for_reports(store, 1)
         members = family(process)
         seen = {
@@ -157,7 +157,7 @@ def ctrl_c_twice_on_a_stuck_worker(run):
     run.send_signal(signal.SIGINT)
 
 
-def test_no_interruption_changes_anything(unbroken, language, tmp_path):
+def test_no_interruption_changes_anything_nor_does_a_second_worker(unbroken, language, tmp_path):
     store = queue(tmp_path, language)
     interruptions = [
         # reports to wait for, the interruption, the exit status, and the options of that run
@@ -170,7 +170,7 @@ def test_no_interruption_changes_anything(unbroken, language, tmp_path):
         (2, lambda run: kill(family(run), signal.SIGTERM), 143, ()),
     ]
     for reports, interrupt, status, options in interruptions:
-        with running(tmp_path, *options) as process:
+        with running(tmp_path, "--parallel=2", *options) as process:
             wait_for_reports(store, reports)
             members = family(process)
             interrupt(process)
@@ -178,7 +178,7 @@ def test_no_interruption_changes_anything(unbroken, language, tmp_path):
         assert (process.returncode, "Traceback" in errors) == (status, False), errors
         assert "interrupted" in [job["state"] for job in sb_json(tmp_path, "queue", "list")]
         wait_until(lambda members=members: not alive(members), 20)
-    with running(tmp_path, "--checkpoint-every", "0.1") as process:  # from these it recovers by itself
+    with running(tmp_path, "--parallel=2", "--checkpoint-every=0.1") as process:  # it recovers by itself from these
         wait_for_reports(store, 2)
         first = workers(process)
         kill(first, signal.SIGSTOP)  # so that it cannot notice its raylet's death and leave by itself
@@ -297,9 +297,8 @@ sys.exit(any(adder.join() or adder.exitcode for adder in adders))
 
 def test_a_detached_run_of_two_jobs_at_once_is_frozen_paused_and_hung_to_no_effect(unbroken, language, tmp_path):
     alone = Store(Workspace(unbroken["home"]))
-    threads = next(event.detail["threads"] for event in alone.events() if event.kind == "attempt")
     options = ("--detach", "--watch", "--parallel", 2, "--hang-timeout", 10)
-    said = sb(tmp_path, "run", *options, env={"OMP_NUM_THREADS": str(threads)}).stderr
+    said = sb(tmp_path, "run", *options, env={"OMP_NUM_THREADS": "1"}).stderr
     run = psutil.Process(int(re.search(r"kill (\d+)", said)[1]))
     try:
         assert (os.getsid(run.pid), run.terminal()) == (run.pid, None)  # no hang-up can reach it
@@ -321,6 +320,7 @@ def test_a_detached_run_of_two_jobs_at_once_is_frozen_paused_and_hung_to_no_effe
         run.resume()
 
         wait_until(lambda: store.job(2).state == "done")
+        wait_until(lambda: store.trials(3)[0].progress["phase"] == "training")
         hung = [worker for worker in workers(run) if any("3/worker.log" in file.path for file in worker.open_files())]
         kill(hung, signal.SIGSTOP)
         seen = store.last_event()

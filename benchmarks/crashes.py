@@ -40,7 +40,7 @@ _RESULTS = (
 
 
 def queue(home: Path, language: Path) -> None:
-    """A pretraining with milestones, and a search from its weights in which some trials are pruned."""
+    """A pretraining with milestones, a search of pretrainings beside it, and a pruned search from its weights."""
     from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest
     from sb.scheduler.adding.submit import add_finetune, add_pretrain
     from sb.trainers.data.corpus.new_tokenizer import train_tokenizer
@@ -53,6 +53,8 @@ def queue(home: Path, language: Path) -> None:
     add_pretrain(
         store, PretrainRequest(model="electra_deberta", corpus=corpus, tokenizer=str(tokenizer), settings=_TINY)
     )
+    beside = PretrainRequest(model="bert", corpus=corpus, tokenizer=str(tokenizer), settings=_TINY, trials=3)
+    add_pretrain(store, beside)
     (space := language / "space.toml").write_text("lr = {low = 1e-3, high = 1e-1, log = true}")
     settings = ("seq_len=16", "batch_size=8", "epochs=2")
     search = FinetuneRequest(model="electra_deberta", trials=9, data=str(language), space=str(space), settings=settings)

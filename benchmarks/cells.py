@@ -1,5 +1,6 @@
 """What the speed benchmark trains: models with random weights, on real text or on tokens of the same lengths."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,10 +12,13 @@ from sb.search_spaces.presets import PRESETS, SEARCHES
 from sb.search_spaces.settings import Finetuning, Pretraining
 from sb.search_spaces.tasks import TASKS
 from sb.trainers import hub
-from sb.trainers.data.corpus.new_tokenizer import train_tokenizer
+from sb.trainers.data.corpus.corpus import Corpus
+from sb.trainers.data.corpus.new_tokenizer import train_on
+from sb.trainers.data.corpus.parts import Source
+from sb.trainers.data.corpus.passages import open_sample
+from sb.trainers.data.corpus.sample import draw_sample
 from sb.trainers.data.corpus.shards import ShardCache
 from sb.trainers.data.corpus.sources import corpus_sources
-from sb.trainers.data.corpus.windows import Corpus, Windows
 from sb.trainers.data.sequences import Sequences
 from sb.trainers.data.tasks.split_names import task_folder
 from sb.trainers.data.tasks.task_data import Examples, TaskData, load_task
@@ -74,23 +78,28 @@ class Cell:
         return Finetune(weights, self.data, Finetuning.of(SEARCHES["rtd"].first, chosen), seed=0)
 
 
+def _toy_documents() -> Iterator[str]:
+    """From memory, since reading a file takes libraries that a bare GPU machine lacks."""
+    toy = ToyLanguage()
+    return (" ".join(toy.document() for _ in range(12)) for _ in range(300))
+
+
 @cache
 def _tokenizer(byte_level: bool, real: bool, scratch: Path) -> Tokenizer:
     if real:  # DeBERTa's vocabulary is RoBERTa's in another order
         return Tokenizer(hub.tokenizer_folder(PRESETS["roberta" if byte_level else "bert"].tokenizer), 128)
     if not (scratch / "tokenizer").exists():
-        toy = ToyLanguage()
-        (scratch / "toy.txt").write_text("\n\n".join(" ".join(toy.document() for _ in range(12)) for _ in range(300)))
-        train_tokenizer(str(scratch / "toy.txt"), "bpe", 512, False, 1 << 20, scratch / "tokenizer")
+        train_on(_toy_documents(), "bpe", 512, False, scratch / "tokenizer")
     return Tokenizer(scratch / "tokenizer", 128)
 
 
 def corpus(model: str, folder: Path | None, scratch: Path) -> Corpus:
     tokenizer = _tokenizer(is_byte_level(model), folder is not None, scratch)
     shards = ShardCache(scratch, tokenizer)
-    prepared = finish(shards.prepare(corpus_sources(str(folder or scratch / "toy.txt")), 10**6))
+    sources = corpus_sources(str(folder)) if folder else [Source("toy", 1e6, _toy_documents)]
+    text = open_sample(shards, finish(draw_sample(shards, sources, 0)))
     pairs = Pretraining.of(PRESETS[model].settings).input_form == "pair"
-    return Corpus.of(Windows([shards.path(shard) for shard in prepared], tokenizer, pairs), None)
+    return Corpus.of(text, None, tokenizer, pairs)
 
 
 @cache

@@ -7,8 +7,9 @@ from sb.search_spaces.settings import Finetuning, Pretraining
 from sb.search_spaces.tasks import Task
 
 CHARACTERS_A_TOKEN = 4.2  # in GLUE, under BERT's tokenizer
-# Held-out windows come from the first this many, which every run prepares, so runs of any length share them.
-HELD_OUT_REGION = 32_000
+# Every pretraining prepares this many tokens, and holds out documents among them, so runs of any length share those.
+LEAST_SAMPLE = 4_000_000
+HELD_OUT_REGION = LEAST_SAMPLE // 128  # inputs
 _UPDATE = 200  # operations that take as long as Adam does over one parameter, which memory bounds
 
 

@@ -20,8 +20,12 @@ class Facts:
     size: Size | None = None
     files: str | None = None  # the fingerprint of a pretraining's local text and tokenizer
     steps: int | None = None  # of each trial of a pretraining
-    corpus: str | None = None  # the key that recalls its shards
+    sample: str | None = None  # the key that recalls the tokenized text that it reads
+    eval_sample: str | None = None
+    corpus: str | None = None  # those two keys, if it began under 0.1.0
     eval_corpus: str | None = None
+    input_tokens: float | None = None  # in a training input, on average
+    corpus_inputs: int | None = None  # in one pass over the whole corpus; estimated if it reads only a sample
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> Self:

@@ -58,9 +58,11 @@ def retrying[T](request: Callable[[], T]) -> T:
     return request()
 
 
-def remembered(question: str, request: Callable[[], Any]) -> Any:
+def remembered(question: str, request: Callable[[], Any], can_change: bool = True) -> Any:
     """The Hub's answer, as JSON data. While the Hub cannot be reached, its last answer to the same question."""
     path = Path(constants.HF_ASSETS_CACHE, "smallbench-nlp", f"{fingerprint(question)}.json")
+    if path.exists() and not can_change:
+        return json.loads(path.read_text())
     try:
         answer = request() if path.exists() else retrying(request)
     except Exception as error:

@@ -12,8 +12,8 @@ from torch import Tensor
 from sb.search_spaces.presets import SEARCHES
 from sb.search_spaces.settings import Finetuning, Pretraining
 from sb.search_spaces.spaces import SCORED_TICKS, TICKS
+from sb.trainers.data.corpus.corpus import Corpus
 from sb.trainers.data.corpus.masking import MaskedBatch, Masker
-from sb.trainers.data.corpus.windows import Corpus
 from sb.trainers.data.tasks.task_data import TaskData
 from sb.trainers.device import Hardware
 from sb.trainers.finetune import Finetune
@@ -51,7 +51,7 @@ class Pretrain:
         most = _EVALUATION_BATCH[self.hardware.device.type]
         self.evaluation_size = min(most, settings.micro_batch_size or most)
         self.masker, rng = Masker(corpus.train.tokenizer), np.random.default_rng(0)
-        self.held_out = self.masker(corpus.evaluation.inputs(corpus.held_out, rng, 0, 0), rng, _HELD_OUT, 0)
+        self.held_out = self.masker(corpus.held_out(rng), rng, _HELD_OUT, 0)
         self.unigram_loss = corpus.unigram_loss(self.held_out.targets)
 
     def micro_batches(self, step: int) -> Iterator[MaskedBatch]:

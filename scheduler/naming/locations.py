@@ -35,11 +35,12 @@ def existing_path(option: str, text: str) -> Path:
 def corpus_reference(option: str, text: str) -> str:
     """An absolute path or a Hub id, checked as far as is quick."""
     from sb.trainers import hub
-    from sb.trainers.data.corpus.documents import corpus_files, file_documents
+    from sb.trainers.data.corpus.documents import file_documents
+    from sb.trainers.data.corpus.listing import list_corpus
 
     if local_path(text) or "/" not in text or not is_hub_id(text):
         path = existing_path(option, text)
-        if not any(next(file_documents(file), None) for file in corpus_files(path)):
+        if not any(next(file_documents(file), None) for file in list_corpus(path).files):
             raise InputError(f"{option}: {path} holds no text.")
         return str(path)
     try:

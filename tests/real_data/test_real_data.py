@@ -7,19 +7,16 @@ from pathlib import Path
 import pytest
 import torch
 import transformers
-from safetensors.numpy import load_file
 from scipy.stats import spearmanr
 
+from corpora import prepared, stream
 from sb.search_spaces.specs import Weights
 from sb.search_spaces.tasks import TASKS
 from sb.trainers import hub
-from sb.trainers.data.corpus.shards import ShardCache
-from sb.trainers.data.corpus.sources import corpus_sources
 from sb.trainers.data.tasks.split_names import named_files, task_folder
 from sb.trainers.data.tasks.task_files import read_task
 from sb.trainers.data.tasks.task_tables import unlabelled_rows
 from sb.trainers.data.tokenizer import Tokenizer
-from sb.trainers.messages import finish
 from sb.trainers.models.formats.load import load_weights
 from sb.trainers.models.packing import pack
 from support import sb, sb_json, sets
@@ -58,13 +55,11 @@ def test_every_line_of_glue_is_an_example(task, data):
 def test_shards_hold_exactly_the_tokenizers_tokens(name, data, tmp_path):
     file = max((data / "corpus").glob("*.txt"), key=lambda path: max(map(len, path.read_bytes().splitlines())))
     tokenizer = Tokenizer(hub.tokenizer_folder(name), 128)
-    cache = ShardCache(tmp_path, tokenizer)
-    shards = finish(cache.prepare(corpus_sources(str(file)), 10**9))
     documents = re.split(r"\n\n+", file.read_text().strip())
     expected = [
         token for ids in transformers.AutoTokenizer.from_pretrained(name)(documents)["input_ids"] for token in ids[1:]
     ]
-    assert [token for shard in shards for token in load_file(cache.path(shard))["tokens"].tolist()] == expected
+    assert stream(prepared(file, tokenizer, tmp_path)) == expected
 
 
 @pytest.mark.parametrize("name", [TINY_BERT, "FacebookAI/roberta-base"])

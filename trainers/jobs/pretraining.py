@@ -3,17 +3,19 @@
 from dataclasses import replace
 from pathlib import Path
 
-from sb.search_spaces.cost import HELD_OUT_REGION, Size
+from sb.search_spaces.cost import Size
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
-from sb.search_spaces.seeds import derive_seed, fingerprint
+from sb.search_spaces.seeds import derive_seed
 from sb.search_spaces.settings import Pretraining
 from sb.search_spaces.spaces import extremes
 from sb.search_spaces.specs import PretrainSpec
 from sb.trainers import hub, plugin
+from sb.trainers.data.corpus.corpus import Corpus
+from sb.trainers.data.corpus.passages import open_sample
+from sb.trainers.data.corpus.sample import Sample, draw_sample, recall_sample
 from sb.trainers.data.corpus.shards import ShardCache
 from sb.trainers.data.corpus.sources import corpus_sources, files_fingerprint
-from sb.trainers.data.corpus.windows import Corpus, Windows
 from sb.trainers.data.tasks.task_data import load_task
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.device import Hardware
@@ -62,30 +64,36 @@ class PretrainJob:
     def prepare(self, assignment: Assignment) -> Working[None]:
         """Tokenize as much text as the job will read."""
         spec, known, evaluation = self.spec, assignment.facts, None
+        key, pairs = known.sample or known.corpus, self.fixed.input_form == "pair"
         if spec.eval_corpus:
-            evaluation, key = yield from self._windows(spec.eval_corpus, 0, known.eval_corpus)
-            self.facts |= Facts(eval_corpus=key)
+            sample = yield from self._sample(known.eval_sample or known.eval_corpus, 0, spec.eval_corpus)
+            evaluation = open_sample(self.shards, sample)
+            self.facts |= Facts(eval_sample=sample.key)
+
+        def load(inputs: int) -> Working[Sample]:
+            sample = yield from self._sample(key, inputs, spec.corpus, spec.eval_corpus)
+            self.corpus = Corpus.of(open_sample(self.shards, sample), evaluation, self.tokenizer, pairs)
+            return sample
+
         steps = spec.steps(known)
         if steps is None:
-            windows, _ = yield from self._windows(spec.corpus, 0, known.corpus)
-            self.corpus = Corpus.of(windows, evaluation)
+            yield from load(0)
             trial = Pretrain(self._model(self.fixed, 0), self.corpus, self.fixed, 0)
             trial.verdicts = assignment.verdicts
             steps = yield from calibrate(trial, spec.budget or 0)
         sizes = extremes(spec.space["batch_size"]) if "batch_size" in spec.space else [self.fixed.batch_size]
-        inputs = steps * max(int(size or 0) for size in sizes)
-        windows, key = yield from self._windows(spec.corpus, inputs, known.corpus)
-        self.corpus = Corpus.of(windows, evaluation)
-        self.facts |= Facts(steps=steps, corpus=key)
+        sample = yield from load(steps * max(int(size or 0) for size in sizes))
+        self.facts |= Facts(
+            steps=steps,
+            sample=sample.key,
+            input_tokens=known.input_tokens or round(self.corpus.mean_length(self.fixed), 1),
+            corpus_inputs=known.corpus_inputs or (round(len(self.corpus) / sample.share) if sample.share else None),
+        )
 
-    def _windows(self, corpus: str, inputs: int, key: str | None) -> Working[tuple[Windows, str]]:
-        """With the key that recalls their shards."""
-        shards = self.shards.recall(key) if key else None
-        if shards is None:
-            wanted = max(inputs, HELD_OUT_REGION) * self.fixed.seq_len
-            shards = yield from self.shards.prepare(corpus_sources(corpus), wanted)
-        paths = [self.shards.path(shard) for shard in shards]
-        return Windows(paths, self.tokenizer, self.fixed.input_form == "pair"), fingerprint(shards)
+    def _sample(self, key: str | None, inputs: int, corpus: str, without: str | None = None) -> Working[Sample]:
+        if key and (sample := recall_sample(self.shards, key)):
+            return sample
+        return (yield from draw_sample(self.shards, corpus_sources(corpus, without), inputs * self.fixed.seq_len))
 
     def _model(self, settings: Pretraining, seed: int) -> Objective:
         Hardware.find().seed(derive_seed(seed, "weights"))

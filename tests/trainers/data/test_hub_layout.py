@@ -6,7 +6,6 @@ import pytest
 
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.tasks import TASKS
-from sb.trainers.data.corpus.sources import hub_sources
 from sb.trainers.data.tasks.task_data import load_task
 
 # The columns and label orders of nyu-mll/glue, as TensorFlow Datasets' catalogue of it lists them.
@@ -45,21 +44,3 @@ def test_glue_from_the_hubs_cache(name, tokenizer, tmp_path):
     assert list(TASKS[name].labels) == (labels or [])
     assert [split.labels.tolist() for split in data.splits.values()] == [[0, 1, 1], *[[1, 0]] * len(devs)]
     assert data.splits["dev"].inputs[:1].ids.tolist() == tokenizer.stock(*texts.values())["input_ids"]
-
-
-def test_a_corpus_is_streamed_file_by_file_and_no_text_is_stored(tmp_path, monkeypatch):
-    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
-    repository = tmp_path / "openwebtext"
-    for index in range(3):
-        pages = datasets.Dataset.from_dict({"text": [f"Page {index}.\n\nIts second paragraph.", "Another."]})
-        pages.to_parquet(repository / "plain_text" / f"train-0000{index}-of-00003.parquet")
-    (repository / "README.md").write_text(
-        "---\nconfigs:\n- config_name: plain_text\n  default: true\n"
-        "  data_files:\n  - split: train\n    path: plain_text/train-*\n---\n"
-    )
-    sources = hub_sources(str(repository), None)
-    assert [list(source.documents()) for source in sources] == [
-        [f"Page {index}.\nIts second paragraph.", "Another."] for index in range(3)
-    ]
-    assert len({source.identity for source in sources}) == 3
-    assert not any(path.stat().st_size for path in (tmp_path / "cache").rglob("*") if path.is_file())

@@ -18,7 +18,7 @@ from sb.search_spaces.facts import Facts
 from sb.search_spaces.presets import PRESETS
 from sb.search_spaces.tasks import TASKS
 from sb.trainers import checkpoint
-from sb.trainers.data.corpus.windows import Corpus
+from sb.trainers.data.corpus.corpus import Corpus
 from sb.trainers.data.tasks.task_data import load_task
 from sb.trainers.data.tasks.task_files import read_task
 from sb.trainers.finetune import Finetune
@@ -110,7 +110,7 @@ def test_each_preset_learns_more_than_word_frequencies(preset, pretraining, tmp_
         preset,
         "steps=500",
         "seq_len=16",
-        "lr=5e-3",
+        "lr=2.5e-3",
         "batch_size=32",
         "dropout=0",
         "discriminator_weight=1",

@@ -2,16 +2,14 @@ import numpy as np
 import pytest
 import torch
 
+from corpora import prepared
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.presets import PRESETS
 from sb.search_spaces.settings import Finetuning, Pretraining
 from sb.search_spaces.tasks import TASKS
-from sb.trainers.data.corpus.shards import ShardCache
-from sb.trainers.data.corpus.sources import corpus_sources
-from sb.trainers.data.corpus.windows import Corpus, Windows
+from sb.trainers.data.corpus.corpus import Corpus
 from sb.trainers.data.tasks.task_data import Examples, TaskData
 from sb.trainers.finetune import Finetune
-from sb.trainers.messages import finish
 from sb.trainers.models.formats.load import FastWeights
 from sb.trainers.models.objectives import build_objective
 from sb.trainers.models.shape import Shape
@@ -21,8 +19,7 @@ from support import TINY, VOCAB, random_inputs
 
 @pytest.fixture(scope="session")
 def workload(language, tokenizer, tmp_path_factory):
-    shards = ShardCache(tmp_path_factory.mktemp("cache"), tokenizer)
-    paths = [shards.path(shard) for shard in finish(shards.prepare(corpus_sources(str(language / "corpus.txt")), 1))]
+    text = prepared(language / "corpus.txt", tokenizer, tmp_path_factory.mktemp("cache"))
     rng = np.random.default_rng(0)
     train = Examples(random_inputs(rng.integers(2, 90, 61)), rng.integers(0, 2, 61).astype(float))
 
@@ -33,8 +30,7 @@ def workload(language, tokenizer, tmp_path_factory):
         torch.manual_seed(0)
         model = build_objective(Shape.of(settings, VOCAB, 0, True), settings)
         if kind in PRESETS:
-            windows = Windows(paths, tokenizer, settings.input_form == "pair")
-            return Pretrain(model, Corpus.of(windows, None), settings, 0)
+            return Pretrain(model, Corpus.of(text, None, tokenizer, settings.input_form == "pair"), settings, 0)
         weights = FastWeights(model.encoder.shape, model.encoder.state_dict())
         finetuning = Finetuning.of({"batch_size": 8, "layer_decay": 0.8}, shared)
         return Finetune(weights, TaskData(TASKS["rte"], {"train": train}, Facts()), finetuning, 0)

@@ -1,114 +1,100 @@
-"""Reads documents from text, JSON Lines and Parquet files, compressed or archived. Needs no torch."""
+"""Reads documents from text files and tables, compressed or archived. Needs no torch."""
 
-import io
-import os
-import random
+import re
 import tarfile
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
-from importlib import import_module
-from itertools import islice
 from pathlib import Path, PurePath
-from typing import IO
+from typing import IO, Any
 
 from sb.search_spaces.errors import InputError
-from sb.trainers.data.tables import Row, cell_text, json_rows, parquet_rows, reading
+from sb.trainers.data.corpus.listing import check_readable, is_content, list_corpus
+from sb.trainers.data.readers.columns import Table, Wanted, cell_text
+from sb.trainers.data.readers.json_records import json_table
+from sb.trainers.data.readers.opening import decoded, decompressed, pieces, reading, uncompressed_name
+from sb.trainers.data.readers.tables import JSON, SUFFIXES, read_table
 
 TEXT_COLUMN = ("text", "content", "document", "body")
-MAX_DOCUMENT = 1 << 21  # characters. Longer ones go on as a new document, which keeps memory flat
-# Modules with an `open` that raises on a file cut short, which the `zstandard` package does not.
-_COMPRESSION = {".gz": "gzip", ".tgz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "compression.zstd"}
-MAX_FILES = 200_000  # each takes a kilobyte of memory
-_JSON, _TEXT = (".jsonl", ".ndjson", ".json"), (".txt", ".text", ".raw", ".md", "")
-_NOT_CORPUS = ("readme", "license", "licence", "dataset_info", "dataset_infos")
-FORMATS = ".txt, .md, .jsonl, .parquet or .tar, plain or compressed (.gz, .bz2, .xz, .zst)"
+MAX_DOCUMENT = 1 << 20  # characters. Longer ones go on as a new document, which keeps memory flat
+PEEK = 4096  # bytes that tell JSON from text
+_OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 
 
 def corpus_files(path: Path) -> list[Path]:
-    """The files of a corpus, shuffled the same way each time so that a short run samples all its kinds of text."""
-    if not path.is_dir():
-        files = [path]
-    else:
-        found = (Path(root, name) for root, _, names in os.walk(path, followlinks=True) for name in names)
-        files = sorted(islice((item for item in found if _is_content(item.relative_to(path))), MAX_FILES + 1))
-        if len(files) > MAX_FILES:
-            raise InputError(f"{path} holds more than {MAX_FILES:,} files. Pack them into archives or JSON Lines.")
-        random.Random(0).shuffle(files)
-    if not files:
-        raise InputError(f"{path} holds no corpus files: {FORMATS}.")
-    for file in files:
-        _kind(file.name, file)
-    return files
+    return list_corpus(path).files
 
 
 def file_documents(path: Path) -> Iterator[str]:
     with reading(path), path.open("rb") as file:
-        yield from _documents(file, path.name, str(path))
+        yield from stream_documents(file, path.name, str(path))
 
 
-def record_documents(rows: Iterable[Row], where: str) -> Iterator[str]:
-    for number, (cell,) in rows:
-        try:
-            text = cell_text(cell)
-        except InputError as error:
-            raise InputError(f"{where}, record {number}: {error}") from None
-        yield from _paragraphs(io.StringIO(text, newline=None), split=False)
+def form_of(name: str, head: bytes) -> str:
+    """`.txt`, `.tar` or a table's suffix. A file with any other name, such as `wiki_00`, is JSON or plain text."""
+    suffix = uncompressed_name(name).suffix
+    if suffix == ".tar" or name.lower().endswith((".tgz", "_data.xz")):  # as OpenWebText names its archives
+        return ".tar"
+    if suffix in SUFFIXES and suffix not in (".txt", *JSON):
+        return suffix
+    return ".json" if suffix in JSON or _OBJECT.match(head) else ".txt"
 
 
-def _is_content(name: PurePath) -> bool:
-    hidden = any(part.startswith((".", "__MACOSX")) for part in name.parts)
-    return not hidden and name.name.split(".")[0].lower() not in _NOT_CORPUS
-
-
-def _kind(name: str, where: object) -> tuple[str, str | None]:
-    """The format's suffix, and the compression."""
-    path = PurePath(name.lower())
-    compression = _COMPRESSION.get(path.suffix)
-    is_tar = path.suffix == ".tgz" or path.name.endswith("_data.xz")  # as OpenWebText names its archives
-    suffix = ".tar" if is_tar else PurePath(path.stem).suffix if compression else path.suffix
-    if suffix not in (*_JSON, *_TEXT, ".parquet", ".tar"):
-        raise InputError(f"{where} is not a corpus file. Move it away, or convert it to {FORMATS}.")
-    return suffix, compression
-
-
-def _documents(file: IO[bytes], name: str, where: str, whole: bool = False) -> Iterator[str]:
-    suffix, compression = _kind(name, where)
-    with reading(where), import_module(compression).open(file) if compression else nullcontext(file) as stream:
-        if suffix == ".tar":
-            with tarfile.open(fileobj=stream, mode="r:") as archive:
-                while member := archive.next():
-                    archive.members.clear()  # type: ignore[attr-defined]  # or it lists millions of pages
-                    if (
-                        member.isfile()
-                        and _is_content(PurePath(member.name))
-                        and (inner := archive.extractfile(member))
-                    ):
-                        # OpenWebText has one page a file, with blank lines between its paragraphs.
-                        yield from _documents(inner, member.name, f"{where}/{member.name}", name.endswith("_data.xz"))
-        elif suffix == ".parquet":
-            yield from record_documents(parquet_rows(stream, where, [TEXT_COLUMN]), where)
+def stream_documents(file: IO[bytes], name: str, where: str) -> Iterator[str]:
+    check_readable(name, where)
+    with reading(where):
+        stream: Any = decompressed(file, name)
+        form = form_of(name, stream.peek(PEEK))
+        if form == ".tar":
+            yield from _archived(stream, name, where)
+        elif form in (".txt", ".json"):
+            yield from text_documents(decoded(stream), form, where)
         else:
-            text = io.TextIOWrapper(stream, encoding="utf-8-sig")
-            if suffix in _JSON:
-                yield from record_documents(json_rows(text, where, [TEXT_COLUMN]), where)
+            yield from table_documents(read_table(stream, form, where, Wanted([TEXT_COLUMN], advice="")))
+
+
+def text_documents(text: IO[str], form: str, where: str) -> Iterator[str]:
+    if form == ".json":
+        return table_documents(json_table(text, where, [TEXT_COLUMN]))
+    return _paragraphs(pieces(text, where, MAX_DOCUMENT), split=True)
+
+
+def table_documents(table: Table) -> Iterator[str]:
+    for number, (cell,) in table.rows:
+        try:
+            text = "" if cell is None else cell_text(cell)  # a page with no text has nothing to lose
+        except InputError as error:
+            raise table.error(number, error) from None
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        lines = (found[0] for found in re.finditer(rf".{{1,{MAX_DOCUMENT}}}\n?", text))
+        yield from _paragraphs(lines, split=False)
+
+
+def _archived(stream: IO[bytes], name: str, where: str) -> Iterator[str]:
+    with tarfile.open(fileobj=stream, mode="r:") as archive:
+        while member := archive.next():
+            archive.members.clear()  # type: ignore[attr-defined]  # or it lists millions of pages
+            if not (member.isfile() and is_content(PurePath(member.name)) and (inner := archive.extractfile(member))):
+                continue
+            if name.endswith("_data.xz"):  # OpenWebText has one page a file, with blank lines between its paragraphs
+                yield from _paragraphs(pieces(decoded(inner, "utf_8"), where, MAX_DOCUMENT), split=False)
             else:
-                yield from _paragraphs(text, split=not whole)
+                yield from stream_documents(inner, member.name, f"{where}/{member.name}")
 
 
-def _paragraphs(text: IO[str], split: bool) -> Iterator[str]:
+def _paragraphs(parts: Iterable[str], split: bool) -> Iterator[str]:
     """Documents as trimmed lines with one newline between. With `split`, a blank line starts the next."""
     lines: list[str] = []
     size, rest = 0, ""
-    while line := rest + text.readline(MAX_DOCUMENT):
-        rest = ""
-        if len(line) >= MAX_DOCUMENT and not line.endswith("\n") and (space := line.rfind(" ")) > 0:
+    for part in parts:
+        line, rest = rest + part, ""
+        if len(part) >= MAX_DOCUMENT and part[-1] != "\n" and (space := line.rfind(" ", -MAX_DOCUMENT // 2)) > 0:
             line, rest = line[:space], line[space + 1 :]
             size += MAX_DOCUMENT
-        if line := line.strip():
+        if line := line.strip().removeprefix("\ufeff"):  # the mark is left where files were joined
             lines.append(line)
             size += len(line)
         if lines and (size >= MAX_DOCUMENT or (split and not line)):
             yield "\n".join(lines)
             lines, size = [], 0
-    if lines:
+    if lines := [*lines, *rest.split()]:
         yield "\n".join(lines)

@@ -1,6 +1,7 @@
 """Trains a tokenizer on a corpus."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,22 @@ import transformers
 from tokenizers import decoders, models, normalizers, pre_tokenizers, processors, trainers
 
 from sb.search_spaces.errors import InputError
-from sb.trainers.data.corpus.sources import corpus_sources
+from sb.trainers.data.corpus.sentences import sentences
+from sb.trainers.data.corpus.sources import sample_text
 from sb.trainers.files import atomic
 
 _SPECIAL = {"pad": "[PAD]", "unk": "[UNK]", "cls": "[CLS]", "sep": "[SEP]", "mask": "[MASK]"}
 
 
 def train_tokenizer(corpus: str, kind: str, vocab_size: int, lowercase: bool, characters: int, out: Path) -> int:
-    """Learn from the corpus's first `characters`, write a folder for transformers, and return the vocabulary's size."""
+    """Learn from a sample of `characters`, write a folder for transformers, and return the vocabulary's size."""
+    documents = sample_text(corpus, characters)
+    if (first := next(documents, None)) is None:
+        raise InputError(f"{corpus} holds no text.")
+    return train_on(chain([first], documents), kind, vocab_size, lowercase, out)
+
+
+def train_on(documents: Iterable[str], kind: str, vocab_size: int, lowercase: bool, out: Path) -> int:
     options: dict[str, Any] = {
         "vocab_size": vocab_size,
         "special_tokens": list(_SPECIAL.values()),
@@ -44,7 +53,7 @@ def train_tokenizer(corpus: str, kind: str, vocab_size: int, lowercase: bool, ch
     if steps:
         tokenizer.normalizer = normalizers.Sequence(steps)
     try:
-        tokenizer.train_from_iterator(_lines(corpus, characters), trainer)
+        tokenizer.train_from_iterator(_lines(documents), trainer)
     except InputError:
         raise
     except Exception as error:  # tokenizers raises nothing narrower
@@ -63,13 +72,6 @@ def train_tokenizer(corpus: str, kind: str, vocab_size: int, lowercase: bool, ch
     return int(tokenizer.get_vocab_size())
 
 
-def _lines(corpus: str, characters: int) -> Iterator[str]:
-    read = 0
-    for source in corpus_sources(corpus):
-        for document in source.documents():
-            yield from document.splitlines()
-            read += len(document)
-            if read >= characters:
-                return
-    if not read:
-        raise InputError(f"{corpus} holds no text.")
+def _lines(documents: Iterable[str]) -> Iterator[str]:
+    """No longer than a sentence, since the trainer's time and memory grow with the longest."""
+    return (line for document in documents for text in sentences(document) for line in text.split("\n") if line)

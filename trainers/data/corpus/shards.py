@@ -1,43 +1,43 @@
-"""Tokenizes a corpus once, into shards named by their text and the tokenizer.
+"""Tokenizes each source once, into shards named by their text and the tokenizer.
 
-A shard holds `tokens`, with the separator after each document, and `ends`, the offset past each separator. Finished
-shards are never made again, which is all that resuming takes.
+A shard holds `tokens`, with the separator after each document; `ends`, the offset past each separator; and `sentences`,
+the offset past each sentence, which includes `ends`. Finished shards are never made again, which is all that resuming
+takes.
 """
 
 import hashlib
 import json
 import shutil
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from filelock import FileLock
+from numpy.typing import NDArray
 from safetensors import safe_open
 from safetensors.numpy import save_file
 
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.seeds import fingerprint
-from sb.trainers.data.corpus.sources import Source
-from sb.trainers.data.sequences import chunks
+from sb.trainers.data.corpus.parts import Source
+from sb.trainers.data.corpus.sentences import sentences
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.files import atomic
-from sb.trainers.messages import TOKENIZING, Progress, Working
 
-SHARD_CHARACTERS = 8 << 20  # about 2M tokens: seconds of work, and some 5,000 files for OpenWebText
-_PIECE = 4096  # characters in one call of the tokenizer, so that one long book still keeps every core busy
-_PIECES_AT_ONCE = 512
-_BYTES_PER_TOKEN = 4  # of English text, for estimates
+# Bytes of text. A source's shards grow from one to the other, so a small sample is quick and a large one has few files.
+FIRST_SHARD, LARGEST_SHARD = 256 << 10, 8 << 20
+_BATCH = 128 << 10  # characters given to the tokenizer at once
 _SPARE_DISK = 256 << 20
-_BEGUN = "-begun"  # marks the list of a source that is not finished, for the estimate of what is left
+_FORMAT = 2
 
 
 class Shard(NamedTuple):
     name: str
     tokens: int
+    text: int  # bytes
 
 
 class ShardCache:
@@ -45,118 +45,125 @@ class ShardCache:
         self.folder, self.tokenizer = cache / "corpus", tokenizer
         self.dtype = np.dtype(np.uint16 if len(tokenizer) <= 1 << 16 else np.uint32)
         self.separator = tokenizer.token_id("sep")
+        self.keep_newlines = len({tuple(tokenizer.backend.encode(f"a{space}a").ids) for space in " \n"}) > 1
 
-    def path(self, shard: Shard) -> Path:
-        return self.folder / f"{shard.name}.safetensors"
+    def path(self, name: str) -> Path:
+        return self.folder / f"{name}.safetensors"
 
-    def recall(self, key: str) -> list[Shard] | None:
-        """The list remembered under `key`, if all its shards are still there."""
+    def recall(self, key: str) -> list[list[Any]] | None:
+        """The list remembered under `key`, if the shards whose names begin its items are all still there."""
         path = self.folder / f"{key}.json"
-        shards = [Shard(*item) for item in json.loads(path.read_text())] if path.exists() else None
-        return shards if shards is not None and all(self.path(shard).exists() for shard in shards) else None
+        items = json.loads(path.read_text()) if path.exists() else None
+        return items if items is not None and all(self.path(item[0]).exists() for item in items) else None
 
-    def remember(self, key: str, shards: list[Shard]) -> None:
-        with atomic(self.folder / f"{key}.json") as draft:
-            draft.write_text(json.dumps(shards))
+    def remember(self, key: str, items: Iterable[tuple[object, ...]]) -> None:
+        self._write(self.folder / f"{key}.json", lambda draft: draft.write_text(json.dumps(list(items))))
 
-    def prepare(self, sources: list[Source], wanted: int) -> Working[list[Shard]]:
-        """The corpus's first shards: enough for `wanted` tokens, or all. Their fingerprint recalls them later."""
-        with FileLock(self.folder / "lock"):
-            keys = [fingerprint(source.identity, self.tokenizer.fingerprint) for source in sources]
-            sizes = [source.size // _BYTES_PER_TOKEN for source in sources]
-            expected = min(wanted, sum(sizes) or wanted)
-            if all(sizes):
-                cached = sum(
-                    shard.tokens for key in keys for shard in self.recall(key) or self.recall(key + _BEGUN) or ()
-                )
-                self._check_disk(expected - cached)
-            shards, done = [], 0
-            yield Progress(TOKENIZING, 0, expected)
-            with closing(item for pair in zip(sources, keys, strict=True) for item in self._shards(*pair)) as stream:
-                for shard in stream:
-                    shards.append(shard)
-                    done += shard.tokens
-                    yield Progress(TOKENIZING, done, max(done, expected))
-                    if done >= wanted:
-                        break
-            self.remember(fingerprint(shards), shards)
-            return shards
+    def lock(self, source: Source) -> FileLock:
+        """To hold while reading `shards`, so that two jobs do not both tokenize the source."""
+        return FileLock(self.folder / f"{self._key(source)}.lock", thread_local=False)
 
-    def _check_disk(self, tokens: int) -> None:
-        needed, free = tokens * self.dtype.itemsize + _SPARE_DISK, shutil.disk_usage(self.folder).free
+    def known(self, source: Source) -> tuple[list[Shard], bool]:
+        """The shards that the source has so far, and whether those are all."""
+        whole = self.recall(self._key(source))
+        return [Shard(*item) for item in whole or self.recall(f"{self._key(source)}-begun") or ()], whole is not None
+
+    def shards(self, source: Source) -> Iterator[Shard]:
+        """The source is opened only when the known ones run out."""
+        shards, is_whole = self.known(source)
+        yield from shards
+        if is_whole:
+            return
+        for number, block in enumerate(_blocks(source.documents())):
+            if number == len(shards):
+                shards.append(self._shard(block))
+                self.remember(f"{self._key(source)}-begun", shards)
+                yield shards[-1]
+        self.remember(self._key(source), shards)
+
+    def document_end(self, shard: Shard, share: float) -> int:
+        """The end of the document that lies `share` of the way through the shard."""
+        if share >= 1 or not shard.tokens:
+            return shard.tokens
+        with safe_open(self.path(shard.name), "np") as file:
+            ends = file.get_tensor("ends")
+        return int(ends[ends.searchsorted(share * shard.tokens)])
+
+    def check_disk(self, tokens: int) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        # Sentences' offsets add about a tenth.
+        needed, free = 1.1 * tokens * self.dtype.itemsize + _SPARE_DISK, shutil.disk_usage(self.folder).free
         if tokens > 0 and needed > free:
             raise InputError(
                 f"The tokenized corpus needs about {needed / 1e9:.1f} GB in {self.folder}, and {free / 1e9:.1f} GB "
                 "are free. Make room, or use --home on a larger disk."
             )
 
-    def _shards(self, source: Source, key: str) -> Iterator[Shard]:
-        if (known := self.recall(key)) is not None:
-            yield from known
-            return
-        shards = []
-        for block in _blocks(source.documents()):
-            shards.append(self._shard(block))
-            self.remember(key + _BEGUN, shards)
-            yield shards[-1]
-        self.remember(key, shards)
+    def _key(self, source: Source) -> str:
+        return fingerprint(_FORMAT, source.identity, self.tokenizer.fingerprint)
+
+    def _write(self, path: Path, write: Callable[[Path], object]) -> None:
+        """Copies of a corpus are different sources with the same shards, so two jobs may write one file."""
+        with FileLock(self.folder / f"{path.name[0]}.lock"), atomic(path) as draft:
+            write(draft)
 
     def _shard(self, documents: list[str]) -> Shard:
-        digest = hashlib.sha256(self.tokenizer.fingerprint.encode())
+        digest, size = hashlib.sha256(f"{_FORMAT} {self.tokenizer.fingerprint}".encode()), 0
         for document in documents:
-            digest.update(document.encode() + b"\n\n")
+            digest.update(text := document.encode() + b"\n\n")
+            size += len(text)
         name = digest.hexdigest()[:24]
-        path = self.path(Shard(name, 0))
-        if not path.exists():
-            self._check_disk(SHARD_CHARACTERS)  # estimates fall short for compressed files
-            with atomic(path) as draft:
-                save_file(self._tokenize(documents), draft)
-        with safe_open(path, "np") as file:
-            return Shard(name, file.get_slice("tokens").get_shape()[0])
+        if not self.path(name).exists():
+            self.check_disk(size)  # in case the estimate fell short
+            arrays = self._tokenize(documents)
+            self._write(self.path(name), lambda draft: save_file(arrays, draft))
+        with safe_open(self.path(name), "np") as file:
+            return Shard(name, file.get_slice("tokens").get_shape()[0], size)
 
-    def _tokenize(self, documents: list[str]) -> dict[str, np.ndarray]:
-        cut = [list(_pieces(document)) for document in documents]
-        pieces = [piece for parts in cut for piece in parts]
-        last = set(np.cumsum([len(parts) for parts in cut]).tolist())
-        tokens, ends, count = array("I"), [], 0
-
-        def encode(part: slice) -> list[list[int]]:
-            return [
-                item.ids for item in self.tokenizer.backend.encode_batch_fast(pieces[part], add_special_tokens=False)
-            ]
-
-        # The tokenizer uses every core but frees the interpreter, so one batch is unpacked while the next is encoded.
+    def _tokenize(self, documents: list[str]) -> dict[str, NDArray[Any]]:
+        # The tokenizer uses every core but frees the interpreter, so other batches are cut and unpacked meanwhile.
         with ThreadPoolExecutor(2) as pool:
-            for batch in pool.map(encode, chunks(len(pieces), _PIECES_AT_ONCE)):
-                for ids in batch:
-                    tokens.fromlist(ids)
-                    count += 1
-                    if count in last:
-                        tokens.append(self.separator)
-                        ends.append(len(tokens))
-        return {"tokens": np.asarray(tokens).astype(self.dtype), "ends": np.array(ends, np.int64)}
+            batches = pool.map(self._encode, self._batches(documents))
+            tokens, lengths, is_last = (np.concatenate(parts) for parts in zip(*batches, strict=True))
+        offsets = np.cumsum(lengths)
+        ends = np.unique(offsets[is_last & (offsets > 0)])  # a document that gives no token gets no separator
+        offsets = np.unique(offsets[offsets > 0])
+        return {
+            "tokens": np.insert(tokens, ends, self.separator),
+            "ends": ends + np.arange(1, len(ends) + 1),
+            "sentences": (offsets + ends.searchsorted(offsets, "right")).astype(np.int32),
+        }
+
+    def _batches(self, documents: list[str]) -> Iterator[tuple[list[str], list[int]]]:
+        """Sentences, and which of them end a document."""
+        texts, last, size = list[str](), list[int](), 0
+        for document in documents:
+            for sentence in sentences(document, self.keep_newlines):
+                if size >= _BATCH:
+                    yield texts, last
+                    texts, last, size = [], [], 0
+                texts.append(sentence)
+                size += len(sentence)
+            last.append(len(texts) - 1)
+        yield texts, last
+
+    def _encode(self, batch: tuple[list[str], list[int]]) -> tuple[NDArray[Any], ...]:
+        texts, last = batch
+        encodings, tokens = self.tokenizer.backend.encode_batch_fast(texts, add_special_tokens=False), array("I")
+        for encoding in encodings:
+            tokens.fromlist(encoding.ids)
+        is_last = np.zeros(len(texts), bool)
+        is_last[last] = True
+        return np.asarray(tokens).astype(self.dtype), np.fromiter(map(len, encodings), np.int64), is_last
 
 
 def _blocks(documents: Iterable[str]) -> Iterator[list[str]]:
-    block, size = [], 0
+    block, size, before = [], 0, 0
     for document in documents:
         block.append(document)
-        size += len(document)
-        if size >= SHARD_CHARACTERS:
+        size += len(document.encode())
+        if size >= min(max(FIRST_SHARD, before / 2), LARGEST_SHARD):
             yield block
-            block, size = [], 0
+            block, size, before = [], 0, before + size
     if block:
         yield block
-
-
-def _pieces(document: str) -> Iterator[str]:
-    """Cut just before a space that follows a word, which changes no token."""
-    start = 0
-    while (cut := document.find(" ", start + _PIECE)) > 0:
-        while document[cut - 1].isspace():
-            cut -= 1
-        if cut <= start:
-            break
-        yield document[start:cut]
-        start = cut
-    yield document[start:]

@@ -1,82 +1,86 @@
-"""Cuts a corpus, local or on the Hub, into parts that can each be read from their start."""
+"""Arranges a corpus so that reading the same share of each source gives a fair sample of the whole. Needs no torch."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from sb.search_spaces.seeds import fingerprint
 from sb.search_spaces.specs import PretrainSpec
-from sb.trainers import hub
-from sb.trainers.data.corpus.documents import TEXT_COLUMN, corpus_files, file_documents, record_documents
-from sb.trainers.data.tables import locate, reading
+from sb.trainers.data.corpus.hub_parts import hub_parts
+from sb.trainers.data.corpus.listing import Listing, list_corpus, stamp
+from sb.trainers.data.corpus.parts import Source, file_parts
 
-_PART_BYTES = 64 << 20  # small files are grouped up to this
-
-
-@dataclass(frozen=True)
-class Source:
-    identity: str  # changes when the text may have
-    size: int  # bytes as stored; 0 if unknown
-    documents: Callable[[], Iterator[str]]
+SOURCES = 32  # about as many stretches of the corpus are sampled apart
+PART_BYTES = 256 << 10
+SOURCE_BYTES = 4_000_000  # at least. A corpus of no more is always read whole, and so is left in its order
+_GOLDEN = (5**0.5 - 1) / 2
 
 
-def corpus_sources(corpus: str) -> list[Source]:
+def corpus_sources(corpus: str, without: str | None = None, source_bytes: int | None = None) -> list[Source]:
+    """Neighbouring parts make up a source, which visits them in a spread order. A large part is a source by itself."""
+    source_bytes = source_bytes or SOURCE_BYTES
+    part_bytes = min(PART_BYTES, source_bytes)
+    listing = local_listing(corpus, without)
+    parts = file_parts(listing.files, part_bytes) if listing else hub_parts(corpus, SOURCES)
+    total = sum(part.size for part in parts)
+    if total <= source_bytes:
+        whole = file_parts(listing.files, 1 << 60) if listing else parts
+        return [_joined(whole)]
+    groups: list[list[Source]] = []
+    group, size = list[Source](), 0.0
+    for part in parts:
+        if part.size > max(2 * part_bytes, total / (2 * SOURCES)):
+            groups.append([part])
+            continue
+        if not group or size >= max(source_bytes, total / SOURCES):
+            group, size = [], 0
+            groups.append(group)
+        group.append(part)
+        size += part.size
+    return [_joined(_spread(group)) for group in _spread(groups)]
+
+
+def sample_text(corpus: str, characters: int) -> Iterator[str]:
+    """Documents from all over the corpus, or all of them, with about that many characters in all."""
+    sources = corpus_sources(corpus, source_bytes=max(characters // SOURCES, 1 << 14))
     if not Path(corpus).is_absolute():
-        return hub_sources(corpus, hub.corpus_revision(corpus))
-    sources, size = [], 0
-    group: dict[Path, tuple[str, int, int, int]] = {}
-    files = corpus_files(Path(corpus))
-    for file in files:
-        group[file] = _stamp(file)
-        size += group[file][1]
-        if size >= _PART_BYTES or file is files[-1]:
-            sources.append(Source(fingerprint(list(group.values())), size, partial(_local_documents, list(group))))
-            group, size = {}, 0
-    return sources
+        sources = sources[: 1 + characters // SOURCE_BYTES]  # each costs a download
+    left, size = float(characters), sum(source.size for source in sources)
+    is_whole = size <= characters
+    for source in sources:
+        quota = left if is_whole or source.size >= size else left * source.size / size
+        size -= source.size
+        for document in source.documents():
+            if quota < 1:
+                break
+            yield (text := document[: int(quota)])
+            quota, left = quota - len(text), left - len(text)
+
+
+def local_listing(corpus: str, without: str | None = None) -> Listing | None:
+    """None for a corpus on the Hub."""
+    if not Path(corpus).is_absolute():
+        return None
+    return list_corpus(Path(corpus), Path(without) if without and Path(without).is_absolute() else None)
 
 
 def files_fingerprint(spec: PretrainSpec) -> str:
     """Changes when the pretraining's local text or tokenizer may have. It reads neither, so it is quick."""
-    corpora = [corpus for corpus in (spec.corpus, spec.eval_corpus) if corpus and Path(corpus).is_absolute()]
-    folder = Path(spec.tokenizer or "")
-    tokenizer = (
-        [_stamp(file) for file in sorted(folder.glob("[!.]*")) if file.is_file()] if folder.is_absolute() else []
+    listings = [local_listing(spec.corpus, spec.eval_corpus), local_listing(spec.eval_corpus or "")]
+    files = [file for listing in listings if listing for file in listing.files]
+    if (folder := Path(spec.tokenizer or "")).is_absolute():
+        files += [file for file in sorted(folder.glob("[!.]*")) if file.is_file()]
+    return fingerprint(list(map(stamp, files)))
+
+
+def _spread[T](items: Sequence[T]) -> list[T]:
+    """An order in which the first few, however few, lie evenly over all the items."""
+    return [items[index] for index in sorted(range(len(items)), key=lambda index: (index + 1) * _GOLDEN % 1)]
+
+
+def _joined(parts: list[Source]) -> Source:
+    return Source(
+        fingerprint([part.identity for part in parts]),
+        max(1, sum(part.size for part in parts)),
+        lambda: chain.from_iterable(part.documents() for part in parts),
     )
-    return fingerprint([source.identity for corpus in corpora for source in corpus_sources(corpus)], tokenizer)
-
-
-def _stamp(file: Path) -> tuple[str, int, int, int]:
-    with reading(file):
-        status = file.stat()
-    return str(file), status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def hub_sources(name: str, revision: str | None) -> list[Source]:
-    """One for each of the data set's files. They are streamed: no text is stored."""
-    import datasets
-
-    with hub.reading_corpus(name):
-        stream = datasets.load_dataset(name, split="train", streaming=True, revision=revision)
-    count = stream.num_shards
-    size = stream.info.splits["train"].num_bytes // count if stream.info.splits else 0
-    return [
-        Source(fingerprint(name, revision, index), size, partial(_hub_documents, stream.shard(count, index), name))
-        for index in range(count)
-    ]
-
-
-def _local_documents(files: list[Path]) -> Iterator[str]:
-    return chain.from_iterable(map(file_documents, files))
-
-
-def _hub_documents(stream: Any, name: str) -> Iterator[str]:
-    def texts() -> Iterator[list[Any]]:
-        for batch in stream.iter(batch_size=256):
-            header = list(batch)
-            yield from ([text] for text in batch[header[locate(header, [TEXT_COLUMN], name)[0]]])
-
-    with hub.reading_corpus(name):
-        yield from record_documents(enumerate(texts(), 1), name)

@@ -1,144 +1,99 @@
-"""Pretraining inputs, read from memory-mapped shards in an order that depends on the seed and the step alone."""
+"""Cuts tokenized text into inputs that begin at a sentence."""
 
-import math
-from dataclasses import dataclass
-from pathlib import Path
+from bisect import bisect
+from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from safetensors.torch import load_file
+from numpy.typing import NDArray
 
-from sb.search_spaces.cost import HELD_OUT_REGION
-from sb.search_spaces.errors import InputError
-from sb.search_spaces.seeds import derive_seed
-from sb.search_spaces.settings import Pretraining
-from sb.trainers.data.sequences import Ints, Sequences, offsets
+from sb.trainers.data.corpus.passages import Passage
+from sb.trainers.data.sequences import Ints, Sequences, ranges
 from sb.trainers.data.tokenizer import Tokenizer
-
-HELD_OUT_WINDOWS = 512
 
 
 class Windows:
-    """A corpus tiled into windows that fit one input. Pair windows stay inside a document; contiguous ones do not."""
+    """Windows that fill one input. Pair windows stay inside a document; contiguous ones do not.
 
-    def __init__(self, paths: list[Path], tokenizer: Tokenizer, pairs: bool) -> None:
+    A window that ends inside a sentence is followed by one that begins with that sentence, so inputs are full and no
+    text is lost.
+    """
+
+    def __init__(self, text: list[Passage], tokenizer: Tokenizer, pairs: bool) -> None:
         template = self.template = tokenizer.template
-        self.tokenizer, self.pairs = tokenizer, pairs
+        self.tokenizer, self.pairs, self.separator = tokenizer, pairs, tokenizer.token_id("sep")
         self.size = tokenizer.seq_len - len(template.before + template.after + (template.between if pairs else []))
-        self.is_end = np.isin(np.arange(len(tokenizer)), tokenizer.sentence_ends)
-        shards = [load_file(path) for path in paths]
-        self.tokens = [shard["tokens"].numpy() for shard in shards]
-        self.ends = [shard["ends"].numpy()[0 if pairs else -1 :] for shard in shards]
-        # For each shard, the number of windows up to the end of each document.
-        self.counts = [np.cumsum(-(-(np.diff(ends, prepend=0) - 1) // self.size), dtype=np.int32) for ends in self.ends]
-        self.shard_counts = np.cumsum([0, *(counts[-1] for counts in self.counts)])
+        starts = [self._starts(passage) for passage in text]
+        self.firsts = np.cumsum([0, *map(len, starts)])
+        # Python indexes and bisects a memoryview several times faster than an array.
+        self.views = [
+            (passage, mine.data, passage.ends.data, passage.sentences.data)
+            for passage, mine in zip(text, starts, strict=True)
+        ]
 
     def __len__(self) -> int:
-        return int(self.shard_counts[-1])
-
-    def __getitem__(self, index: int) -> NDArray[np.integer]:
-        shard = self.shard_counts.searchsorted(index, "right") - 1
-        index -= int(self.shard_counts[shard])
-        counts, ends = self.counts[shard], self.ends[shard]
-        document = counts.searchsorted(np.int32(index), "right")
-        start = (
-            (ends[document - 1] + (index - int(counts[document - 1])) * self.size) if document else index * self.size
-        )
-        window: NDArray[np.integer] = self.tokens[shard][start : min(start + self.size, ends[document] - 1)]
-        return window
+        return int(self.firsts[-1])
 
     def inputs(self, indices: Ints, rng: np.random.Generator, single_rate: float, short_rate: float) -> Sequences:
-        template, ids, firsts = self.template, [], []
-        for index, (single, short, share) in zip(indices.tolist(), rng.random((len(indices), 3)).tolist(), strict=True):
-            window = self[index]
+        template, draws = self.template, rng.random((len(indices), 3)).tolist()
+        before, between, after = (
+            np.array(ids, np.int64) for ids in (template.before, template.between, template.after)
+        )
+        parts: list[NDArray[np.integer]] = []
+        segments = []  # for each input, the tokens of its first and of its second
+        for (tokens, sentences, start, stop), (single, short, share) in zip(self._windows(indices), draws, strict=True):
             if self.pairs and short < short_rate:
-                window = window[: 2 + int(share * (self.size - 1))]
-            parts: list[ArrayLike]
-            if self.pairs and single >= single_rate and len(window) > 1:
-                cut = self._middle(window)
-                parts = [template.before, window[:cut], template.between, window[cut:], template.after]
-                firsts.append(len(template.before) + cut + len(template.between))
+                stop = min(stop, start + 2 + int(share * (self.size - 1)))
+            if self.pairs and single >= single_rate and stop - start > 1:
+                cut = _middle(sentences, start, stop)
+                parts += before, tokens[start:cut], between, tokens[cut:stop], after
+                segments.append((len(before) + cut - start + len(between), stop - cut + len(after)))
             else:
-                parts = [template.before, window, template.after]
-                firsts.append(self.tokenizer.seq_len)
-            ids.append(np.concatenate(parts, dtype=np.int64, casting="unsafe"))
-        lengths = np.array([len(item) for item in ids])
-        second = np.arange(lengths.sum()) >= np.repeat(offsets(lengths) + firsts, lengths)
-        return Sequences(np.concatenate(ids), second * template.second_type, lengths)
+                parts += before, tokens[start:stop], after
+                segments.append((len(before) + stop - start + len(after), 0))
+        lengths = np.array(segments)
+        types = np.repeat(np.tile([0, template.second_type], len(indices)), lengths.ravel())
+        return Sequences(np.concatenate(parts, dtype=np.int64), types, lengths.sum(1))
 
-    def _middle(self, window: NDArray[np.integer]) -> int:
-        """The sentence boundary nearest the middle, or the middle."""
-        cuts, middle = np.flatnonzero(self.is_end[window[:-1]]) + 1, len(window) // 2
-        return int(cuts[np.abs(cuts - middle).argmin()]) if len(cuts) else middle
+    def _windows(self, indices: Ints) -> Iterator[tuple[NDArray[np.integer], memoryview, int, int]]:
+        owners = self.firsts.searchsorted(indices, "right") - 1
+        for owner, index in zip(owners.tolist(), (indices - self.firsts[owners]).tolist(), strict=True):
+            passage, starts, ends, sentences = self.views[owner]
+            start = starts[index]
+            stop = min(start + self.size, passage.stop)
+            if self.pairs:
+                stop = min(stop, ends[bisect(ends, start)] - 1)
+            elif passage.tokens[stop - 1] == self.separator:  # the input's own follows
+                stop -= 1
+            yield passage.tokens, sentences, start, stop
+
+    def _starts(self, passage: Passage) -> NDArray[np.int32]:
+        """A window may begin at a sentence and, in one that no window can hold, wherever the last window ended."""
+        places = passage.bounds(passage.sentences)
+        follows_document = np.zeros(len(places), bool)
+        follows_document[places.searchsorted(passage.bounds(passage.ends)[1:-1])] = True
+        follows_document[-1] = passage.tokens[passage.stop - 1] == self.separator
+        extra = (np.diff(places) - follows_document[1:] - 1).clip(0) // self.size
+        long = np.flatnonzero(extra)
+        at = np.repeat(long, extra[long])
+        places = np.insert(places, at + 1, places[at] + self.size * ranges(np.ones_like(long), extra[long]))
+        follows_document = np.insert(follows_document, at + 1, False)
+        # For each place, the last one whose text before it fits in a window from here.
+        following = (places - follows_document).searchsorted(places + self.size, "right") - 1
+        if self.pairs:
+            documents = np.append(np.flatnonzero(follows_document), len(places) - 1)
+            following = np.minimum(following, documents[np.cumsum(follows_document)])
+        chosen, index, last, steps = [], 0, len(places) - 1, following.data
+        while index < last:
+            chosen.append(index)
+            index = steps[index]
+        return places[chosen].astype(np.int32)
 
 
-def shuffled(places: Ints, count: int, seed: int) -> Ints:
-    """Where `places` go under a seeded permutation of `count` items, in constant time and memory.
-
-    It is a Feistel network over the next power of four; values that land outside go round again.
-    """
-    half = np.uint64(max(1, ((count - 1).bit_length() + 1) // 2))
-    low = (np.uint64(1) << half) - np.uint64(1)
-    keys = np.random.SeedSequence(seed).generate_state(6, np.uint64)
-    values, outside = places.astype(np.uint64), np.ones(len(places), bool)
-    while outside.any():
-        left, right = values[outside] >> half, values[outside] & low
-        for key in keys:
-            mixed = (right ^ key) * np.uint64(0x9E3779B97F4A7C15)
-            mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9)
-            left, right = right, left ^ (mixed >> (np.uint64(64) - half))
-        values[outside] = (left << half) | right
-        outside = values >= count
-    return values.astype(np.int64)
-
-
-@dataclass(frozen=True)
-class Corpus:
-    train: Windows
-    evaluation: Windows  # `train` itself, unless the job has an evaluation corpus
-    held_out: Ints  # sorted indices into `evaluation`
-
-    @classmethod
-    def of(cls, train: Windows, evaluation: Windows | None) -> "Corpus":
-        if len(train) < 4:
-            raise InputError(f"The corpus fills only {len(train)} inputs. Give --corpus more text.")
-        if evaluation is None:
-            region = min(len(train), HELD_OUT_REGION)
-            count = min(HELD_OUT_WINDOWS, max(math.isqrt(region), region // 50))
-        else:
-            region = min(len(evaluation), HELD_OUT_REGION)
-            count = min(HELD_OUT_WINDOWS, region)
-        if not count:
-            raise InputError("The evaluation corpus holds no text.")
-        return cls(train, evaluation or train, np.arange(count) * region // count)
-
-    @property
-    def _excluded(self) -> Ints:
-        return self.held_out if self.evaluation is self.train else self.held_out[:0]
-
-    def __len__(self) -> int:
-        return len(self.train) - len(self._excluded)
-
-    def indices(self, seed: int, first: int, count: int) -> Ints:
-        """The windows at `count` places of the training order. Each epoch is a fresh permutation."""
-        epochs, places = np.divmod(first + np.arange(count), len(self))
-        for epoch in np.unique(epochs).tolist():
-            places[epochs == epoch] = shuffled(places[epochs == epoch], len(self), derive_seed(seed, "order", epoch))
-        excluded = self._excluded
-        found: Ints = places + (excluded - np.arange(len(excluded))).searchsorted(places, "right")
-        return found
-
-    def batch(self, seed: int, step: int, settings: Pretraining, rng: np.random.Generator) -> Sequences:
-        first = settings.inputs_before(step)
-        indices = self.indices(seed, first, settings.inputs_before(step + 1) - first)
-        return self.train.inputs(indices, rng, settings.single_segment_rate, settings.short_input_rate)
-
-    def unigram_loss(self, targets: NDArray[np.integer]) -> float:
-        """The loss on `targets` of a model that knows only how common each token is in the training text."""
-        size = len(self.train.tokenizer)
-        counts = np.ones(size)
-        for tokens in self.train.tokens[: self.train.shard_counts.searchsorted(HELD_OUT_REGION)]:
-            counts += np.bincount(tokens, minlength=size)
-        for index in self._excluded.tolist():
-            counts -= np.bincount(self.train[index], minlength=size)
-        return float(-np.log(counts[targets] / counts.sum()).mean())
+def _middle(sentences: memoryview, start: int, stop: int) -> int:
+    """The start of a sentence nearest the middle, or the middle."""
+    middle = (start + stop) // 2
+    index = bisect(sentences, middle)
+    below, above = sentences[index - 1] if index else start, sentences[index]
+    if below > start and (above >= stop or middle - below <= above - middle):
+        return below
+    return above if above < stop else middle

@@ -46,10 +46,8 @@ def delimited_table(text: IO[str], suffix: str, where: object, wanted: Wanted) -
         fitting = _separated(sample, width)
         if not fitting and suffix not in (".csv", ".tsv") and _begin_with_labels(sample, wanted):
             return _labelled(_spaced_rows(chain(sample, rest)), where, wanted)
-        if wanted.names:  # where no separator fits every line, the one that fits most finds the line at fault
-            usual = fitting or max(
-                _DIALECTS, key=lambda d: sum(line.count(d.separator) == width - 1 for line in sample)
-            )
+        if wanted.names:
+            usual = fitting or _nearest(sample, width)
             header = Header(list(wanted.names), 0)
     if len(header.names) == 1:
         usual = _DIALECTS[suffix == ".csv"]  # one column shows no separator, but a CSV is quoted like any other
@@ -66,6 +64,12 @@ def _separated(sample: list[str], width: int) -> Dialect | None:
     """The separator that cuts every line into `width` fields."""
     widths = range(width, width + 1)
     return next((usual for usual in _DIALECTS if width > 1 and dialect_of(sample, usual, widths)), None)
+
+
+def _nearest(sample: list[str], width: int) -> Dialect:
+    """Where no separator fits every line, the one that fits most finds the line at fault."""
+    counts = {usual: [line.count(usual.separator) for line in sample] for usual in _DIALECTS}
+    return max(counts, key=lambda usual: (counts[usual].count(width - 1), -counts[usual].count(0)))
 
 
 def _begin_with_labels(sample: list[str], wanted: Wanted) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.tasks import Task
 from sb.trainers.data.readers.columns import Table
-from sb.trainers.data.tasks.labels import label_text
+from sb.trainers.data.tasks.labels import class_key, label_text
 from sb.trainers.data.tasks.several_labels import could_be_number, several_labels
 from sb.trainers.data.tasks.task_tables import labelled_tables
 
@@ -100,8 +100,12 @@ class LabelColumn:
     def _refuse_header(self) -> None:
         """With --columns, a header of other names would become an example with a class of its own."""
         first = next(iter(self.cells))
-        is_alone = self.cells[first] == 1 and min(islice(self.cells.values(), 1, None), default=0) >= 5
-        if is_alone and not self.tables[0].has_header and not could_be_number(first):
+        if self.tables[0].has_header or could_be_number(first):
+            return
+        others = Counter[str]()
+        for cell, count in islice(self.cells.items(), 1, None):
+            others[class_key(cell)] += count
+        if self.cells[first] == 1 and others and min(others.values()) >= 5 and class_key(first) not in others:
             raise self._error(
                 first,
                 f"this looks like a header: no other row has the label {first[:40]!r}. "

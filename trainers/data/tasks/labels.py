@@ -45,6 +45,8 @@ def ends_in_total(task: Task, rows: list[Row], class_names: list[str] | None) ->
     text = "".join(map(str, texts)).strip()
     if (text and plain(text) not in _TOTALS) or math.isnan(value := number(str(label))):
         return False
+    if not text and not any(rows[0][1][:-1]):  # the column of texts is what is wrong
+        return False
     return not task.labels or not (class_names or any(number(str(row[-1])) == value for _, row in rows[:-1]))
 
 

@@ -50,5 +50,9 @@ def _ids(cells: Collection[str]) -> tuple[str, int] | None:
         return None
     if all(items[1:] == ["0"] for items in lists) or all(len(items[1]) == 3 for items in pairs):
         return None  # thousands are refused with their line when they are read
+    firsts, seconds = ({int(items[place]) for items in pairs} for place in (0, 1))
+    ids = firsts | seconds
+    if set(map(len, lists)) == {2} and not firsts & seconds and max(ids) - min(ids) >= len(ids):
+        return None  # ids would sometimes stand alone or change places, and would leave no gaps
     longest = max(pairs, key=len)
     return ",".join(longest), len({label for items in lists for label in items})

@@ -23,6 +23,7 @@ def test_the_rows_with_no_label_are_named(others, gap, tmp_path):
     [
         (["0", "1", "0,2", "3"], 4),
         (["0", "1", "2,0"], 3),
+        (["0,2", "1,3", "0,3"], 4),
         (["0,1,2", "1", "2"], 3),
         (["cost", "size", "cost, size"], 2),
         (["a|b", "a|c", "b|c", "a|b|c"], 3),
@@ -68,6 +69,7 @@ def test_a_class_may_have_a_separator_in_its_name(labels, tmp_path):
     ("labels", "metric", "top"),
     [
         (["1,5", "3,05"], None, 3.05),
+        (["1,25", "4,75"], None, 4.75),
         (["1", "2,2"], None, 2.2),
         (["-1", "0,2"], None, 0.2),
         (["0", "0,2"], "spearman", 0.2),

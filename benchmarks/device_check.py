@@ -27,13 +27,14 @@ from sb.search_spaces.settings import Pretraining
 from sb.search_spaces.tasks import TASKS
 from sb.trainers.device import Hardware
 from sb.trainers.loop import Loop
-from sb.trainers.messages import TRAINING, Interrupted, Notice, Progress, Report
+from sb.trainers.messages import TRAINING, Interrupted, Notice, Progress, Report, finish
 from sb.trainers.models.classifier import StockClassifier
 from sb.trainers.models.formats.save import save_classifier
 from sb.trainers.models.objectives import build_objective
 from sb.trainers.models.regions import compiled
 from sb.trainers.models.shape import Shape
 from sb.trainers.pretrain import Pretrain
+from sb.trainers.selftest import try_steps
 
 # The baseline under CUDA graphs compiles for a minute or two in each shape, so it meets only a few cells.
 TIMINGS = (
@@ -79,47 +80,28 @@ def attempt(preset: str, execution: str, path: Path, reported: int = 0, stop_at:
         for message in messages:
             assert not isinstance(message, Notice), message
             if isinstance(message, Report) and message.tick == 1 and settings.objective == "rtd":
-                finetuned(execution, path.parent, 6)
+                finetune(execution, path.parent)
                 torch.cuda.empty_cache()
             if isinstance(message, Progress) and (message.phase, message.done) == (TRAINING, stop_at):
                 messages.throw(Interrupted())
     return parameters_to_vector(model.parameters()).detach().cpu() - start
 
 
-def finetuned(execution: str, scratch: Path, steps: int) -> torch.Tensor:
-    """What some steps add to the weights."""
-    torch.manual_seed(0)
+def finetune(execution: str, scratch: Path) -> None:
     workload = Cell("finetune", "bert-tiny", cells.task_data("cola", False, None, scratch), 16).workload(execution)
-    start, loop = parameters_to_vector(workload.model.parameters()).detach(), Loop(workload)
-    for _ in range(steps):
-        loop.train_step()
+    finish(Loop(workload).train_to(6))
     assert not workload.notices, workload.notices
-    return parameters_to_vector(workload.model.parameters()).detach() - start
 
 
-def compare(what: str, found: torch.Tensor, expected: torch.Tensor, limit: float) -> None:
-    error = float((found - expected).norm() / expected.norm())
-    print(f"{what}: the updates differ by {error:.1e} of their size", flush=True)
-    assert error < limit
-
-
-def check_training(scratch: Path) -> None:
-    """Only on a GPU do plain calls have the static shapes, and so the same dropout."""
-    on_gpu = torch.cuda.is_available()
-    if on_gpu:
-        compare("finetuning, without graphs", finetuned("plain", scratch, 12), finetuned("static", scratch, 12), 0.01)
-    for preset, execution in (
-        *((preset, "static") for preset in (*PRESETS, "switches")),
-        ("electra_deberta", "compiled"),
-    ):
-        name, broken = f"{preset}, {execution}", scratch / f"{preset}-{execution}"
-        whole = attempt(preset, execution, scratch / "none")
-        attempt(preset, execution, broken, stop_at=7)
-        compare(f"{name}, resumed", attempt(preset, execution, broken, reported=3), whole, 0.01)
-        if execution == "compiled":  # it rounds at other places, which changes some of the samples
-            compare(f"{name}, against static", attempt(preset, "static", scratch / "none"), whole, 0.3)
-        elif on_gpu:
-            compare(f"{name}, without graphs", attempt(preset, "plain", scratch / "none"), whole, 0.01)
+def check_training(preset: str, execution: str, scratch: Path) -> None:
+    """The check that a workspace makes before it trusts this execution, and then a resume."""
+    if preset in PRESETS:
+        print(f"{preset}, {execution}: {try_steps(preset, execution)}", flush=True)
+    whole, broken = attempt(preset, execution, scratch / "none"), scratch / f"{preset}-{execution}"
+    attempt(preset, execution, broken, stop_at=7)
+    error = float((attempt(preset, execution, broken, reported=3) - whole).norm() / whole.norm())
+    print(f"{preset}, {execution}: a resumed run's update differs by {error:.1e} of its size", flush=True)
+    assert error < 0.01
 
 
 def main() -> None:
@@ -127,7 +109,9 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=7.5)
     deadline = time.monotonic() + 60 * parser.parse_args().minutes
     with tempfile.TemporaryDirectory() as name:
-        check_training(Path(name))
+        for preset in (*PRESETS, "switches"):
+            check_training(preset, "static", Path(name))
+        check_training("electra_deberta", "compiled", Path(name))
         check_parity(Path(name))
     for options in TIMINGS:
         command = [sys.executable, Path(__file__).with_name("speed.py"), *options]

@@ -26,6 +26,7 @@ from sb.trainers.step.optimizer import Optimizer
 from sb.trainers.step.stepper import Stepper
 
 _NO_KERNEL = ("empty", "_unsafe_view", "detach", "lift_fresh")
+_NOT_READ = ("copy_", "bernoulli_", "new_zeros", "new_ones", "zeros_like", "gather", "scatter_")
 
 
 class Count(TorchDispatchMode):
@@ -36,7 +37,9 @@ class Count(TorchDispatchMode):
     def __torch_dispatch__(self, function, _, args=(), kwargs=None):
         result, name = function(*args, **(kwargs or {})), function.overloadpacket.__name__
         if function.namespace == "aten" and not function.is_view and not any(word in name for word in _NO_KERNEL):
-            tensors = tree_leaves((() if name.startswith(("new_", "zeros")) else (args, kwargs), result))
+            # All but a tensor that is only overwritten, gives its shape, or has a few items picked out.
+            read = args[1:] if name in _NOT_READ else args
+            tensors = tree_leaves((read, kwargs, () if name == "scatter_" else result))
             self.calls[name] += 1
             self.bytes[name] += sum(_bytes(item) for item in tensors if isinstance(item, torch.Tensor))
         return result

@@ -1,9 +1,9 @@
-"""Times a whole ten-trial search, start-up included: `sb run` beside `Trainer.hyperparameter_search`.
+"""Times whole searches, start-up included: `sb run` beside `Trainer.hyperparameter_search` with Ray Tune and Optuna.
 
-python benchmarks/search.py --data GLUE
+python benchmarks/search.py --data GLUE --model M --task rte
 
-All three use Ray Tune, Optuna and ASHA. The baselines halve at a quarter and at a half, and are given the ten settings
-that `sb` drew, so that luck in the draw falls on all alike. They run a trial on each core, as Ray does by default.
+The baselines are given the settings that `sb` drew, and nobody prunes, so all train the same epochs in the same batch
+sizes. They run a trial on each core, as Ray does by default. The sides take turns, --repeats times.
 """
 
 import argparse
@@ -13,124 +13,143 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
+from statistics import fmean, median
 
 from commands import sb
 
-from sb.scheduler.machine.gpu import find_gpu
 from sb.scheduler.machine.processes import usable_cores
 from sb.scheduler.running.ray.start import guard_environment, local_ray
-from sb.search_spaces.spaces import TICKS
-from sb.store.database import Store
-from sb.store.workspace import Workspace
+from sb.search_spaces.tasks import TASKS, Task
+from sb.trainers.data.tasks.split_names import task_folder
+from sb.trainers.data.tasks.task_files import read_task
 
 SEARCHED = {"lr": "learning_rate", "batch_size": "per_device_train_batch_size", "epochs": "num_train_epochs"}
+SIDES = ("sb", "best-tuned", "default", "sb, pruning")
 
 
-def cut_task(args: argparse.Namespace, folder: Path) -> None:
-    """Evenly spaced rows of STS-B, in its own proportion of train to dev."""
-    folder.mkdir()
-    for split, count in (("train", args.rows), ("dev", args.rows // 4)):
-        header, *rows = (args.data / "STS-B" / f"{split}.tsv").read_text(encoding="utf-8").splitlines(keepends=True)
-        (folder / f"{split}.tsv").write_text(header + "".join(rows[:: len(rows) // count][:count]), encoding="utf-8")
-
-
-def ours(model: str, folder: Path) -> tuple[list[dict], dict]:
-    home = folder / "home"
-    sb(home, "queue", "add", "finetune", "--model", model, "--task", "stsb", "--data", folder / "STS-B", layer_decay=1)
+def ours(args: argparse.Namespace, home: Path, prune: bool) -> tuple[dict[str, list[dict]], float]:
+    """Each task's settings, and the mean of the best scores."""
+    fixed = {"epochs": args.epochs} if args.epochs else {}
+    job = ["--model", args.model, "--task", args.task, "--data", args.data, "--trials", args.trials]
+    sb(home, "queue", "add", "finetune", *job, *["--no-prune"] * (not prune), layer_decay=1, **fixed)
     sb(home, "run")
-    trials = json.loads(sb(home, "trials", "--format", "json"))
-    done = [trial["score"] for trial in trials if trial["state"] == "done"]
-    store = Store(Workspace(home))
-    epochs = sum(trial.params["epochs"] * store.last_tick(trial) / TICKS for trial in store.trials(1))
-    return [trial["params"] for trial in trials], {"epochs": epochs, "best": max(done)}
+    points, scores = defaultdict(list), defaultdict(list)
+    for trial in json.loads(sb(home, "trials", "--format", "json")):
+        points[trial["task"]].append({SEARCHED[key]: value for key, value in (trial["params"] | fixed).items()})
+        scores[trial["task"]] += [trial["score"]] * (trial["state"] == "done")
+    return points, fmean(map(max, scores.values()))
 
 
-def theirs(model: str, folder: Path, tuned: bool) -> None:
+def trainer_for(args: argparse.Namespace, task: Task, tuned: bool, out: Path):
+    import torch
+    import transformers
+
+    from sb.trainers.device import native_precision
+    from sb.trainers.metrics import task_metrics
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(args.model)
+    splits, on_gpu = read_task(task, task_folder(task, args.data)), torch.cuda.is_available()
+
+    def examples(name: str) -> list[dict]:
+        tokens = tokenizer(*map(list, zip(*splits[name].texts, strict=True)), truncation=True, max_length=128)
+        labels = [int(label) if task.labels else label / task.top_score for label in splits[name].labels]
+        return [{key: tokens[key][row] for key in tokens} | {"labels": label} for row, label in enumerate(labels)]
+
+    def new_model() -> transformers.PreTrainedModel:
+        if tuned:
+            from stock import mend_deberta
+
+            mend_deberta()
+        attention = "eager" if tuned and not on_gpu else None
+        auto = transformers.AutoModelForSequenceClassification
+        return auto.from_pretrained(args.model, num_labels=len(task.labels) or 1, attn_implementation=attention)
+
+    def score(found: transformers.EvalPrediction) -> dict[str, float]:
+        outputs = found.predictions.reshape(len(found.label_ids), -1)
+        return {"score": task_metrics(task, outputs, found.label_ids)[task.metrics[0]]}
+
+    options = {"warmup_steps": 0.1, "weight_decay": 0.01}
+    if tuned:
+        options |= {"save_strategy": "no", "per_device_eval_batch_size": 64, "disable_tqdm": True}
+        if (precision := native_precision(torch.device("cuda" if on_gpu else "cpu"))) != "fp32":
+            options |= {precision: True, "use_cpu": not on_gpu}
+    return transformers.Trainer(
+        args=transformers.TrainingArguments(out, **options),
+        model_init=new_model,
+        train_dataset=examples("train"),
+        eval_dataset=examples("dev"),
+        processing_class=tokenizer,
+        compute_metrics=score,
+    )
+
+
+def theirs(args: argparse.Namespace, points: dict[str, list[dict]], tuned: bool) -> float:
+    """The mean of the best scores."""
     guard_environment()
     if tuned:  # the settings of `sb`'s own workers
         os.environ.update(MALLOC_MMAP_MAX_="0", MALLOC_TRIM_THRESHOLD_=str(2**31 - 1))
-    import transformers
+    import torch
     from ray import tune
-    from ray.tune.schedulers import ASHAScheduler
     from ray.tune.search.optuna import OptunaSearch
-    from scipy.stats import spearmanr
 
-    from sb.trainers.device import native_precision
-
-    tokenizer, gpus = transformers.AutoTokenizer.from_pretrained(model), int(find_gpu("auto") is not None)
-
-    def read(split: str) -> list[dict]:
-        lines = (folder / "STS-B" / f"{split}.tsv").read_text(encoding="utf-8").splitlines()[1:]
-        rows = [line.split("\t")[-3:] for line in lines]
-        return [{**tokenizer(a, b, truncation=True, max_length=128), "labels": float(y) / 5} for a, b, y in rows]
-
-    def new_model() -> transformers.PreTrainedModel:
-        attention = "eager" if tuned and not gpus else None
-        auto = transformers.AutoModelForSequenceClassification
-        return auto.from_pretrained(model, num_labels=1, attn_implementation=attention)
-
-    options = {"eval_strategy": "steps", "eval_steps": 0.25, "warmup_steps": 0.1, "weight_decay": 0.01}
-    if tuned:
-        options |= {"save_strategy": "no", "per_device_eval_batch_size": 64, "disable_tqdm": True, "use_cpu": not gpus}
-    arguments = transformers.TrainingArguments(folder / "out", **options)
-    if tuned and (precision := native_precision(arguments.device)) != "fp32":
-        arguments = transformers.TrainingArguments(folder / "out", **options, **{precision: True})
-    trainer = transformers.Trainer(
-        args=arguments,
-        model_init=new_model,
-        train_dataset=read("train"),
-        eval_dataset=read("dev"),
-        processing_class=tokenizer,
-        compute_metrics=lambda out: {"score": 100 * spearmanr(out.predictions.ravel(), out.label_ids).statistic},
+    dimensions = (
+        tune.loguniform(1e-5, 5e-4),
+        tune.choice([16, 32]),
+        tune.choice([args.epochs] if args.epochs else [3, 10]),
     )
-    points = [{name: point[key] for key, name in SEARCHED.items()} for point in json.load(sys.stdin)]
-    dimensions = tune.loguniform(1e-5, 5e-4), tune.choice([16, 32]), tune.choice([3, 10])
-    with local_ray(usable_cores(), gpus) as scratch:
-        best = trainer.hyperparameter_search(
-            lambda _: dict(zip(SEARCHED.values(), dimensions, strict=True)),
-            compute_objective=lambda metrics: metrics["eval_score"],
-            n_trials=len(points),
-            direction="maximize",
-            backend="ray",
-            search_alg=OptunaSearch(metric="objective", mode="max", points_to_evaluate=points),
-            scheduler=ASHAScheduler(metric="objective", mode="max", max_t=4, reduction_factor=2),
-            storage_path=str(scratch / "tune"),
-            reuse_actors=tuned,
-            verbose=0,
+    with local_ray(usable_cores(), int(torch.cuda.is_available())) as scratch:
+        return fmean(
+            trainer_for(args, TASKS[task], tuned, scratch / task)
+            .hyperparameter_search(
+                lambda _: dict(zip(SEARCHED.values(), dimensions, strict=True)),
+                compute_objective=lambda metrics: metrics["eval_score"],
+                n_trials=len(settings),
+                direction="maximize",
+                backend="ray",
+                search_alg=OptunaSearch(metric="objective", mode="max", points_to_evaluate=settings),
+                storage_path=str(scratch / "tune"),
+                reuse_actors=tuned,
+                verbose=0,
+            )
+            .objective
+            for task, settings in points.items()
         )
-        ends = [trial.last_result for trial in best.run_summary.trials]
-        done = [end["objective"] for end in ends if end["training_iteration"] > 2]
-        result = {"epochs": sum(end["epoch"] for end in ends), "best": max(done)}
-        (folder / "result.json").write_text(json.dumps(result))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path)
+    parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--model", default="google/bert_uncased_L-2_H-128_A-2")
-    parser.add_argument("--rows", type=int, default=5749, help="how many to train on")
+    parser.add_argument("--task", default="stsb", help="as sb takes it: one, several or all")
+    parser.add_argument("--trials", type=int, default=10)
+    parser.add_argument("--epochs", type=int, help="for every trial; by default they are searched")
+    parser.add_argument("--repeats", type=int, default=1)
+    parser.add_argument("--skip", nargs="+", default=[], choices=SIDES[1:])
     parser.add_argument("--baseline", nargs=2, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.baseline:
-        theirs(args.model, Path(args.baseline[1]), tuned=args.baseline[0] == "best-tuned")
+        Path(args.baseline[1]).write_text(str(theirs(args, json.load(sys.stdin), args.baseline[0] == "best-tuned")))
         return
-    print("| | Seconds | Speed-up | Epochs trained | Best score |\n|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as name:
-        folder, our_seconds = Path(name), None
-        cut_task(args, folder / "STS-B")
-        for contender in ("sb", "best-tuned", "default"):
-            start = time.perf_counter()
-            if contender == "sb":
-                points, result = ours(args.model, folder)
+    seconds, scores = defaultdict(list), {}
+    for side in [side for side in SIDES if side not in args.skip] * args.repeats:
+        with tempfile.TemporaryDirectory() as name:
+            start, result = time.perf_counter(), Path(name, "score")
+            if side.startswith("sb"):
+                points, scores[side] = ours(args, Path(name), prune=side != "sb")
             else:
-                command = [sys.executable, __file__, "--model", args.model, "--baseline", contender, name]
+                command = [sys.executable, *sys.argv, "--baseline", side, result]
                 subprocess.run(command, input=json.dumps(points), text=True, stdout=sys.stderr, check=True)
-                result = json.loads((folder / "result.json").read_text())
-            seconds = time.perf_counter() - start
-            our_seconds = our_seconds or seconds
-            figures = f"{seconds:.0f} | {seconds / our_seconds:.1f}× | {result['epochs']:.0f} | {result['best']:.2f}"
-            print(f"| {contender} | {figures} |", flush=True)
+                scores[side] = float(result.read_text())
+            seconds[side].append(time.perf_counter() - start)
+            print(f"{side} took {seconds[side][-1]:.0f} s", file=sys.stderr, flush=True)
+    print("| | Seconds | Range | Against `sb` | Best score |\n|---|---|---|---|---|")
+    for side, times in seconds.items():
+        ratio = median(times) / median(seconds["sb"])
+        print(
+            f"| {side} | {median(times):.0f} | {min(times):.0f}-{max(times):.0f} | {ratio:.2f}× | {scores[side]:.2f} |"
+        )
 
 
 if __name__ == "__main__":

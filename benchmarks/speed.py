@@ -3,8 +3,9 @@
 python benchmarks/speed.py --data GLUE --corpus CORPUS
 
 Each contender has a process of its own, so that none shares another's memory or settings. All first run a cell's
-batches untimed, and then take turns, so that a change in the machine's speed falls on all. Without --data and
---corpus the tokens are made up, and nothing is downloaded.
+batches untimed, and then take turns, so that a change in the machine's speed falls on all. On a CPU, finetuning is
+timed as searches run it on every side: one thread for a trial, and a trial on each core. Pretraining gets all threads.
+Without --data and --corpus the tokens are made up, and nothing is downloaded.
 """
 
 import argparse
@@ -15,12 +16,12 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from itertools import groupby, product
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 import cells
 import stock
@@ -33,7 +34,6 @@ from sb.search_spaces.tasks import TASKS
 from sb.trainers.device import Hardware
 from sb.trainers.finetune import predict
 from sb.trainers.loop import Loop
-from sb.trainers.models.shape import Shape
 
 ON_GPU = torch.cuda.is_available()
 EVALUATED = 4096 if ON_GPU else 128
@@ -79,40 +79,14 @@ def prepare(contender: str, cell: Cell, batches: list) -> None:
         seconds()
 
 
-def start(contender: str) -> None:
+def start(contender: str, threads: int) -> None:
+    torch.set_num_threads(threads)
     if contender not in ("sb", "default"):
         stock.mend_deberta()
 
 
 def peak_memory() -> float:
     return (torch.cuda.max_memory_reserved() if ON_GPU else 1024 * resource.getrusage(0).ru_maxrss) / 1e9
-
-
-def matrix_peak() -> float:
-    """FLOP/s of a large product at the precision that `sb` uses here."""
-    hardware, size = Hardware.find(), 8192 if ON_GPU else 2048
-    a = torch.randn(size, size, device=hardware.device)
-    with hardware.autocast():
-        a = a @ a
-        return 2 * size**3 / min(seconds(lambda: a @ a) for _ in range(8))
-
-
-def dense_operations(cell: Cell, batches: list) -> float:
-    """Those of the dense layers and the vocabulary, for the tokens that need them. Attention is not counted."""
-
-    def layers(shape: Shape, tokens: int, last_rows: int) -> int:
-        first, rest = 3 * shape.hidden**2, (shape.hidden + 2 * shape.ffn) * shape.hidden
-        return tokens * (shape.layers * (first + rest) - rest) + last_rows * rest
-
-    shape, inputs = cells.shape_of(cell.model), [getattr(batch, "inputs", batch) for batch in batches]
-    tokens = sum(len(part.ids) for part in inputs)
-    if cell.kind != "pretrain":
-        return (2 if cell.kind == "evaluate" else 6) * layers(shape, tokens, sum(map(len, inputs)))
-    settings, masked = Pretraining.of(PRESETS[cell.model].settings), sum(len(batch.rows) for batch in batches)
-    products = layers(shape, tokens, masked)
-    if settings.objective == "rtd":
-        products = layers(shape.narrowed(settings.generator_size), tokens, masked) + layers(shape, tokens, tokens)
-    return 6 * (products + masked * shape.embedding * shape.vocab)
 
 
 def all_cells(args: argparse.Namespace, scratch: Path) -> Iterator[tuple[str, Cell]]:
@@ -132,13 +106,13 @@ def all_cells(args: argparse.Namespace, scratch: Path) -> Iterator[tuple[str, Ce
                 )
 
 
-def measure(cell: Cell, pools: dict[str, ProcessPoolExecutor], args: argparse.Namespace) -> tuple[dict, float]:
-    """Each contender's seconds a step in its fastest round, and the dense operations of a step."""
+def measure(cell: Cell, pools: dict[str, ProcessPoolExecutor], args: argparse.Namespace) -> list[dict[str, float]]:
+    """For each round, each contender's seconds a step."""
     if cell.kind == "evaluate":
         batches = [cell.data.splits["train"].inputs[:EVALUATED]]
     else:
-        workload = cell.workload()
-        batches = [batch for step in range(args.steps) for batch in workload.micro_batches(step)]
+        workload, steps = cell.workload(), args.steps if ON_GPU or cell.kind != "pretrain" else 1
+        batches = [batch for step in range(steps) for batch in workload.micro_batches(step)]
     pending = []
     for name, pool in pools.items():
         pending.append(pool.submit(prepare, name, cell, batches))
@@ -146,9 +120,44 @@ def measure(cell: Cell, pools: dict[str, ProcessPoolExecutor], args: argparse.Na
             pending[-1].result()
     for future in pending:
         future.result()
-    rounds = [{name: pool.submit(seconds).result() for name, pool in pools.items()} for _ in range(args.rounds)]
-    times = {name: min(times[name] for times in rounds) / len(batches) for name in pools}
-    return times, dense_operations(cell, batches) / len(batches)
+    return [
+        {name: pool.submit(seconds).result() / len(batches) for name, pool in pools.items()} for _ in range(args.rounds)
+    ]
+
+
+def time_group(group: list[tuple[str, Cell]], threads: int, args: argparse.Namespace) -> list[list]:
+    """For each of one model's cells and each round, the ratios to the default and to the best-tuned."""
+    context, found = multiprocessing.get_context("forkserver"), []
+    # transformers' DeBERTa has only the plain attention.
+    tuned = [
+        name for name in args.tuned if name != "sdpa" or "eager" not in args.tuned or "deberta" not in group[0][1].model
+    ]
+    with ExitStack() as stack:
+        pool = partial(ProcessPoolExecutor, 1, context, start)
+        pools = {name: stack.enter_context(pool((name, threads))) for name in ("sb", "default", *tuned)}
+        for line, cell in group:
+            rounds = measure(cell, pools, args)
+            usual = {name: median(times[name] for times in rounds) for name in pools}
+            best = min(tuned, key=usual.get)
+            ratios = [(times["default"] / times["sb"], times[best] / times["sb"]) for times in rounds]
+            found += [ratios] * (1 + ((line, cell.model) == TWINS))
+            times = ", ".join(f"{name} {1e3 * value:.1f}" for name, value in usual.items())
+            print(
+                f"{cell.name}: {usual['default'] / usual['sb']:.2f}× and {usual[best] / usual['sb']:.2f}×; ms: {times}"
+            )
+        memory = ", ".join(f"{name} {pool.submit(peak_memory).result():.2f}" for name, pool in pools.items())
+        print(f"Peak GB of {cell.kind} {cell.model}: {memory}", flush=True)
+    return found
+
+
+def summary_line(line: str, found: list[list[tuple[float, float]]]) -> str:
+    """The geometric mean over the cells: its median round, and its lowest and highest."""
+    columns = []
+    for side in (0, 1):
+        means = [geometric_mean(ratios[side] for ratios in round_) for round_ in zip(*found, strict=True)]
+        columns.append(f"{median(means):.2f}× ({min(means):.2f}-{max(means):.2f})")
+    lowest = min(median(tuned for _, tuned in ratios) for ratios in found)
+    return f"| {line} | {len(found)} | {' | '.join(columns)} | {lowest:.2f}× |"
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -156,38 +165,30 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--data", type=Path)
     parser.add_argument("--corpus", type=Path)
     parser.add_argument("--only", default="", help="a pattern for cells, such as 'finetune electra rte'")
-    parser.add_argument("--steps", type=int, default=20 if ON_GPU else 2)
-    parser.add_argument("--rounds", type=int, default=3 if ON_GPU else 2)
-    tuned = ["sdpa", "graphs"] if ON_GPU else ["sdpa", "eager"]  # on a CPU `compiled` is the slowest, and takes long
+    parser.add_argument("--steps", type=int, default=20 if ON_GPU else 2, help="the batches of a cell")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--all-threads", action="store_true", help="time finetuning as one trial on the whole CPU")
+    tuned = ["sdpa", "graphs"] if ON_GPU else ["sdpa", "eager"]  # on a CPU `compiled` takes minutes for each model
     parser.add_argument("--tuned", nargs="+", default=tuned, choices=list(stock.SET_UPS)[1:])
     args = parser.parse_args(arguments)
 
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["cells", "stock"])
-    contenders, peak = ["sb", "default", *args.tuned], matrix_peak()
-    print(Hardware.find().describe(), f"\nMatrix peak: {peak / 1e9:,.0f} GFLOP/s. Times are ms a step.")
-    print(f"{'':34}", *(f"{name:>8}" for name in (*contenders, "×default", "×tuned", "of peak")))
-    summary = defaultdict(list)
+    multiprocessing.set_forkserver_preload(["cells", "stock"])
+    print(Hardware.find().describe(), flush=True)
+    summary, cores = defaultdict(list), torch.get_num_threads()
     with tempfile.TemporaryDirectory() as scratch:
-        for (line, model), group in groupby(all_cells(args, Path(scratch)), lambda item: (item[0], item[1].model)):
-            with ExitStack() as stack:
-                pool = partial(ProcessPoolExecutor, 1, context, start)
-                pools = {name: stack.enter_context(pool((name,))) for name in contenders}
-                for _, cell in group:
-                    times, operations = measure(cell, pools, args)
-                    ours = times["sb"]
-                    ratios = times["default"] / ours, min(times[name] for name in args.tuned) / ours
-                    summary[line] += [(*ratios, operations / ours / peak)] * (1 + ((line, model) == TWINS))
-                    figures = (f"{figure:8.2f}" for figure in summary[line][-1])
-                    print(f"{cell.name:34}", *(f"{1e3 * value:8.1f}" for value in times.values()), *figures, flush=True)
-                memory = (f"{pool.submit(peak_memory).result():8.2f}" for pool in pools.values())
-                print(f"{'  peak memory, GB':34}", *memory, flush=True)
-    best = f"the best of {', '.join(args.tuned)}"
-    print(f"\n| Geometric mean | Against default | Against {best} | Its lowest cell | Share of peak |")
+        by_model = groupby(all_cells(args, Path(scratch)), lambda item: (item[0], item[1].model))
+        groups = [list(group) for _, group in by_model]
+        for line, members in groupby(groups, lambda group: group[0][0]):
+            lanes = cores if line == "Finetuning" and not (ON_GPU or args.all_threads) else 1
+            # Each lane takes every nth cell, so that all are busy until the end.
+            shares = [group[lane::lanes] for group in members for lane in range(min(lanes, len(group)))]
+            with ThreadPoolExecutor(lanes) as pool:
+                for found in pool.map(partial(time_group, threads=cores // lanes, args=args), shares):
+                    summary[line] += found
+    print(f"\n| Geometric mean | Cells | Against default | Against best-tuned | Its lowest cell |")
     print("|---|---|---|---|---|")
-    for line, rows in summary.items():
-        default, tuned, share = map(geometric_mean, zip(*rows, strict=True))
-        print(f"| {line} | {default:.1f}× | {tuned:.2f}× | {min(row[1] for row in rows):.2f}× | {share:.0%} |")
+    for line, found in summary.items():
+        print(summary_line(line, found))
 
 
 if __name__ == "__main__":

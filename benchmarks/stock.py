@@ -1,6 +1,7 @@
 """The baselines: transformers' own classes, as they come and tuned."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import torch
@@ -21,13 +22,12 @@ from sb.trainers.models.shape import Shape
 
 @dataclass(frozen=True)
 class SetUp:
-    """Every tuned one has half precision, and `sb`'s own settings of the allocator."""
+    """Every tuned one has half precision, `sb`'s own settings of the allocator, and logits at masked places alone."""
 
     tuned: bool = True
     attention: str | None = None  # None leaves transformers' choice: SDPA where the model has it
     compile: str | None = None  # each layer, or the whole model under CUDA graphs
     pad_to: int = 1  # a multiple
-    masked_head: bool = False  # no longer stock: the vocabulary sees the masked positions alone, as in `sb`
 
 
 SET_UPS = {
@@ -36,10 +36,10 @@ SET_UPS = {
     "eager": SetUp(attention="eager"),  # with dropout, a CPU's SDPA falls back to fp32
     "compiled": SetUp(attention="eager", compile="layers"),
     "graphs": SetUp(compile="graphs", pad_to=64),
-    "patched": SetUp(attention="eager", masked_head=True),
 }
 
 
+@cache
 def mend_deberta() -> None:
     """Its fp32 biases widen the queries, whose type then overflows the mask. Its scripted helpers break graphs."""
     from transformers.models.deberta import modeling_deberta as source
@@ -67,14 +67,14 @@ def compile_model(model: nn.Module, set_up: SetUp) -> None:
 
 
 class MaskedLogits(nn.Module):
-    """A stock masked-token model's logits at `rows`, which it computes for every position unless it is patched."""
+    """A stock masked-token model's logits at `rows`, which it computes for every position unless it is tuned."""
 
     def __init__(self, shape: Shape, set_up: SetUp) -> None:
         super().__init__()
-        self.model, self.patched = build(transformers.AutoModelForMaskedLM, shape, set_up), set_up.masked_head
+        self.model, self.tuned = build(transformers.AutoModelForMaskedLM, shape, set_up), set_up.tuned
 
     def forward(self, input_ids: Tensor, rows: Tensor, **rest: Tensor) -> Tensor:
-        if not self.patched:
+        if not self.tuned:
             return self.model(input_ids, **rest).logits.flatten(0, 1)[rows].float()
         x = self.model.base_model(input_ids, **rest).last_hidden_state.flatten(0, 1)[rows]
         for part in list(self.model.children())[1:]:
@@ -113,10 +113,8 @@ class ReplacedTokens(nn.Module):
 
 def padded(batch: LabelledBatch | MaskedBatch | Sequences, shape: Shape, multiple: int) -> dict[str, Tensor]:
     inputs = batch if isinstance(batch, Sequences) else batch.inputs
-    real = np.arange(rounded(inputs.lengths.max(), multiple)) < inputs.lengths[:, None]
-    ids, types = np.full(real.shape, shape.pad_id), np.zeros(real.shape, np.int64)
-    ids[real], types[real] = inputs.ids, inputs.types
-    arrays = {"input_ids": ids, "token_type_ids": types, "attention_mask": real.astype(np.int64)}
+    arrays = inputs.padded(shape.pad_id, rounded(inputs.lengths.max(), multiple))
+    real = arrays["attention_mask"]
     if isinstance(batch, LabelledBatch):
         arrays["labels"] = batch.targets.astype(np.float32)
     elif isinstance(batch, MaskedBatch):
@@ -137,7 +135,7 @@ class Stock:
             self.model = build(transformers.AutoModelForSequenceClassification, shape, set_up, num_labels=head)
         elif head.objective == "rtd":
             self.model = ReplacedTokens(shape, head, set_up)
-        elif set_up.tuned:  # the softmax, at least, need not see every position
+        elif set_up.tuned:
             self.model = MaskedTokens(shape, set_up)
         else:
             self.model = build(transformers.AutoModelForMaskedLM, shape, set_up)

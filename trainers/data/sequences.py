@@ -43,6 +43,14 @@ class Sequences:
         """Each token's place in its sequence."""
         return ranges(np.zeros_like(self.lengths), self.lengths)
 
+    def padded(self, pad_id: int, length: int | None = None, left: bool = False) -> dict[str, Ints]:
+        """As transformers' models take them."""
+        real = np.arange(length or self.lengths.max()) < self.lengths[:, None]
+        real = real[:, ::-1] if left else real
+        ids, types = np.full(real.shape, pad_id), np.zeros(real.shape, np.int64)
+        ids[real], types[real] = self.ids, self.types
+        return {"input_ids": ids, "token_type_ids": types, "attention_mask": real.astype(np.int64)}
+
     def __getitem__(self, rows: Ints | slice) -> "Sequences":
         tokens = ranges(self.starts[rows], self.lengths[rows])
         return Sequences(self.ids[tokens], self.types[tokens], self.lengths[rows])

@@ -126,13 +126,9 @@ class StockClassifier(Classifier):
         return _loss(logits, torch.as_tensor(batch.targets, device=logits.device)) / batch.whole
 
     def logits(self, inputs: Sequences) -> Tensor:
-        real = np.arange(inputs.lengths.max()) < inputs.lengths[:, None]
-        real = real[:, ::-1] if self.pad_left else real
-        ids, types = np.full(real.shape, self.pad_id), np.zeros(real.shape, np.int64)
-        ids[real], types[real] = inputs.ids, inputs.types
-        arrays = {"input_ids": ids, "attention_mask": real.astype(np.int64)}
-        if self.with_types:
-            arrays["token_type_ids"] = types
+        arrays = inputs.padded(self.pad_id, left=self.pad_left)
+        if not self.with_types:
+            del arrays["token_type_ids"]
         # transformers' DeBERTa v1 overflows in half precision, and a regression's outputs would be rounded into ties.
         config, device = self.model.config, self.model.device
         exact = config.model_type == "deberta" or (config.num_labels == 1 and not self.training)

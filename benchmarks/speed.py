@@ -185,7 +185,7 @@ def main(arguments: list[str] | None = None) -> None:
             with ThreadPoolExecutor(lanes) as pool:
                 for found in pool.map(partial(time_group, threads=cores // lanes, args=args), shares):
                     summary[line] += found
-    print(f"\n| Geometric mean | Cells | Against default | Against best-tuned | Its lowest cell |")
+    print("\n| Geometric mean | Cells | Against default | Against best-tuned | Its lowest cell |")
     print("|---|---|---|---|---|")
     for line, found in summary.items():
         print(summary_line(line, found))

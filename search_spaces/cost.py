@@ -9,7 +9,6 @@ from sb.search_spaces.tasks import Task
 CHARACTERS_A_TOKEN = 4.2  # in GLUE, under BERT's tokenizer
 # Every pretraining prepares this many tokens, and holds out documents among them, so runs of any length share those.
 LEAST_SAMPLE = 4_000_000
-HELD_OUT_REGION = LEAST_SAMPLE // 128  # inputs
 _UPDATE = 200  # operations that take as long as Adam does over one parameter, which memory bounds
 
 

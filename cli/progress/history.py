@@ -17,6 +17,7 @@ from sb.cli.progress.phrases import event_line, outlook, positions
 from sb.cli.progress.status import status_fields
 from sb.search_spaces.errors import InputError
 from sb.store.records import Event
+from sb.store.results.provenance import Seen, steps_reached, text_seen
 from sb.store.summaries import summarise
 
 _FOLLOW_SECONDS = 0.25
@@ -65,16 +66,21 @@ def show_job(
     attempts = [event for event in events if event.kind == "attempt"]
     notices = [event for event in events if event.kind in ("notice", "crash")]
     spec = json.loads(found.spec_json)
+    seen = text_seen(found, drawn, steps_reached(store, found, drawn)) if drawn and not found.task else Seen()
     if format is Format.json:
         lists = {
             name: [{"at": event.at, "trial": event.trial, **event.detail} for event in members]
             for name, members in (("attempts", attempts), ("notices", notices))
         }
         loss = drawn and {"trial": drawn.number, "points": losses}
-        show_json(status_fields(summary) | {"spec": spec, "facts": found.facts.known(), **lists, "loss": loss})
+        fields = {"spec": spec, "facts": found.facts.known(), "tokens_seen": seen.tokens, "passes": seen.passes}
+        show_json(status_fields(summary) | fields | lists | {"loss": loss})
         return
     show(f"Job {job}: {found.title}, {summary.state}")
     show("; ".join(filter(None, (outlook(summary), *positions(summary), summary.reason))))
+    if drawn and seen.tokens is not None:
+        passes = "" if seen.passes is None else f", in {seen.passes:.3g} passes over the corpus"
+        show(f"Trial {drawn.number} has seen {seen.tokens:,} tokens{passes}.")
     spec["plugins"] = [plugin.name for plugin in found.spec.plugins]  # their code is in the JSON
     for heading, values in (("Spec", spec), ("Found at its start", found.facts.known())):
         if values:

@@ -12,7 +12,7 @@ from sb.scheduler.machine.gpu import find_gpu
 from sb.scheduler.machine.processes import usable_cores
 from sb.search_spaces.cost import (
     CHARACTERS_A_TOKEN,
-    HELD_OUT_REGION,
+    LEAST_SAMPLE,
     Size,
     Work,
     finetuning_work,
@@ -63,7 +63,7 @@ class Estimator:
             return Estimate(operations / rate, 4 * size.parameters * (_CHECKPOINTS + kept), basis)
         settings = spec.trial({})
         steps = spec.budget * rate / first.step if spec.budget else settings.steps
-        tokens = min(max(steps * settings.batch_size, HELD_OUT_REGION) * settings.seq_len, _corpus_tokens(spec.corpus))
+        tokens = min(max(steps * settings.batch_size * settings.seq_len, LEAST_SAMPLE), _corpus_tokens(spec.corpus))
         disk = 4 * size.parameters * (_CHECKPOINTS + kept * (1 + len(spec.milestones)))
         disk += int(tokens) * (2 if size.vocabulary <= 1 << 16 else 4)
         if spec.budget:
@@ -113,8 +113,8 @@ def _work(spec: Spec, size: Size, params: Mapping[str, Value], facts: Facts) -> 
 
 
 def _corpus_tokens(corpus: str) -> float:
-    from sb.trainers.data.corpus.documents import corpus_files
+    from sb.trainers.data.corpus.listing import list_corpus
 
     if not Path(corpus).is_absolute():
         return _OPENWEBTEXT_TOKENS
-    return sum(file.stat().st_size for file in corpus_files(Path(corpus))) / CHARACTERS_A_TOKEN
+    return sum(file.stat().st_size for file in list_corpus(Path(corpus)).files) / CHARACTERS_A_TOKEN

@@ -20,7 +20,7 @@ from sb.search_spaces.settings import SHAPE_KEYS, Pretraining, Value
 from sb.search_spaces.specs import PretrainSpec
 from sb.search_spaces.tasks import find_task
 from sb.store.database import Store
-from sb.trainers.data.corpus.sources import files_fingerprint
+from sb.trainers.data.corpus.sources import files_fingerprint, skipped_notes
 
 DEFAULT_PROBE = "sst2"
 
@@ -96,7 +96,7 @@ def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[P
         own_preset=own.name if own else None,
         base_objective=objective,
     )
-    notes = _check_texts(spec, origin)
+    notes = skipped_notes(spec.corpus, spec.eval_corpus) + _check_texts(spec, origin)
     if plugins:
         check_classes(
             plugins,

@@ -1,5 +1,9 @@
 """How a set of weights was pretrained, and at what cost."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
+from sb.search_spaces.errata import pretraining_errata
 from sb.search_spaces.milestones import milestone_step
 from sb.search_spaces.paths import public_name
 from sb.search_spaces.presets import PRESETS
@@ -8,6 +12,13 @@ from sb.search_spaces.settings import Pretraining
 from sb.search_spaces.specs import PretrainSpec, Weights
 from sb.store.database import Store
 from sb.store.records import Job, Trial
+
+
+class Seen(NamedTuple):
+    """How much text a pretraining has trained on. None where 0.1.0 did not record it."""
+
+    tokens: int | None = None
+    passes: float | None = None  # over the whole corpus
 
 
 def _origin(store: Store, weights: Weights) -> tuple[Job, PretrainSpec] | None:
@@ -38,6 +49,7 @@ def pretraining_notes(store: Store, weights: Weights) -> list[str]:
     steps = spec.steps(job.facts) or 0
     notes, at = pretraining_notes(store, spec.start) if spec.start else [], weights_step(weights, steps)
     notes += pretraining_departures(spec, weights_trial(store, job).params, at, job.trials)
+    notes += pretraining_errata(spec, job.facts)
     if spec.budget and (moves := [event for event in store.events(job=job.id) if event.kind == "moved"]):
         hours = weights_trial(store, job).seconds / 3600
         timed = f"a budget of {spec.budget / 3600:.3g} h that was timed on {job.device}"
@@ -45,6 +57,32 @@ def pretraining_notes(store: Store, weights: Weights) -> list[str]:
     if at != steps:
         notes.append(f"a milestone of a schedule of {steps:,} steps")
     return notes
+
+
+def text_seen(job: Job, trial: Trial, step: int) -> Seen:
+    assert isinstance(job.spec, PretrainSpec)
+    facts = job.facts
+    inputs = replace(job.spec.trial(trial.params), steps=facts.steps or 0).inputs_before(step)
+    return Seen(
+        round(inputs * facts.input_tokens) if facts.input_tokens else None,
+        inputs / facts.corpus_inputs if facts.corpus_inputs else None,
+    )
+
+
+def pretraining_seen(store: Store, weights: Weights) -> Seen:
+    """The tokens include those of the jobs that it continues. The passes are its own, over its own corpus."""
+    if (origin := _origin(store, weights)) is None:
+        return Seen()
+    job, spec = origin
+    tokens, passes = text_seen(job, weights_trial(store, job), weights_step(weights, spec.steps(job.facts) or 0))
+    before = pretraining_seen(store, spec.start).tokens if spec.start and spec.start.job else 0
+    return Seen(None if tokens is None or before is None else tokens + before, passes)
+
+
+def steps_reached(store: Store, job: Job, trial: Trial) -> int:
+    sql = "select coalesce(max(step), 0) from reports where job = ? and trial = ?"
+    reported: int = store.db.execute(sql, [job.id, trial.number]).fetchone()[0]
+    return reported if trial.state == "done" else max(reported, (trial.progress or {}).get("step", 0))
 
 
 def pretraining_hours(store: Store, weights: Weights) -> float | None:
@@ -55,9 +93,7 @@ def pretraining_hours(store: Store, weights: Weights) -> float | None:
     seconds = float(store.db.execute("select total(seconds) from trials where job = ?", [job.id]).fetchone()[0])
     if weights.milestone:
         trial, steps = weights_trial(store, job), spec.steps(job.facts) or 0
-        sql = "select coalesce(max(step), 0) from reports where job = ? and trial = ?"
-        reported = store.db.execute(sql, [job.id, trial.number]).fetchone()[0]
         at = weights_step(weights, steps)
-        reached = steps if trial.state == "done" else max(at, reported, (trial.progress or {}).get("step", 0))
+        reached = steps if trial.state == "done" else max(at, steps_reached(store, job, trial))
         seconds -= trial.seconds * (1 - at / reached)
     return seconds / 3600 + ((spec.start and pretraining_hours(store, spec.start)) or 0)

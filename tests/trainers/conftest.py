@@ -11,7 +11,7 @@ def pretraining(store, language):
     def spec(preset, *assignments, **options):
         text = {"corpus": str(language / "corpus.txt"), "tokenizer": str(language / "tokenizer")}
         fixed = dict(item.split("=") for item in (*TINY, *assignments))
-        request = PretrainRequest(model=preset, settings=list(map("=".join, fixed.items())), **text, **options)
+        request = PretrainRequest(model=preset, settings=list(map("=".join, fixed.items())), **text | options)
         return add_pretrain(store, request).spec
 
     return spec

@@ -2,6 +2,10 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
+
+import tokenizers
+import transformers
 
 from sb.search_spaces.cost import Size
 from sb.search_spaces.errors import InputError
@@ -58,7 +62,7 @@ class PretrainJob:
         if not folder.exists():
             tokenizer = Tokenizer(hub.tokenizer_folder(str(self.spec.tokenizer)), self.fixed.seq_len)
             with atomic(folder) as draft:
-                tokenizer.stock.save_pretrained(draft)
+                _as_published(tokenizer).save_pretrained(draft)
         return folder
 
     def prepare(self, assignment: Assignment) -> Working[None]:
@@ -107,17 +111,30 @@ class PretrainJob:
 
     def workload(self, assignment: Assignment) -> Pretrain:
         settings = replace(self.spec.trial(assignment.params), steps=self.facts.steps or 0)
-        milestones = self.spec.milestone_steps(settings.steps)
+        milestones, start = self.spec.milestone_steps(settings.steps), self.start[0] if self.start else None
 
         def keep(model: Objective, score: float) -> None:
             if assignment.wins(score):
-                save_pretrained(model, self.tokenizer.stock, assignment.weights)
+                save_pretrained(model, self.tokenizer.stock, assignment.weights, start)
 
         def milestone(model: Objective, step: int) -> None:
             # One that an earlier attempt wrote may have been finetuned already, so it stays.
             if step in milestones and not (folder := assignment.milestones / str(step)).exists():
-                save_pretrained(model, self.tokenizer.stock, folder)
+                save_pretrained(model, self.tokenizer.stock, folder, start)
 
         # With its parent's seed, a continued run would repeat its parent's batches and masks.
         seed = derive_seed(assignment.seed, self.facts.weights) if self.facts.weights else assignment.seed
         return Pretrain(self._model(settings, seed), self.corpus, settings, seed, self.probe, keep, milestone)
+
+
+def _as_published(tokenizer: Tokenizer) -> Any:
+    """DeBERTa's paper has one [SEP] between a pair's texts. transformers 5's class puts two, whatever its files say."""
+    stock = tokenizer.stock
+    if not isinstance(stock, transformers.DebertaTokenizer):
+        return stock
+    backend = tokenizers.Tokenizer.from_str(tokenizer.backend.to_str())
+    ends = [(stock.sep_token, stock.sep_token_id), (stock.cls_token, stock.cls_token_id)]
+    backend.post_processor = tokenizers.processors.BertProcessing(*ends)
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=backend, model_input_names=stock.model_input_names, **stock.special_tokens_map
+    )

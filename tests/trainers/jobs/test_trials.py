@@ -231,12 +231,13 @@ def test_out_of_memory_splits_the_batch_and_keeps_the_update(when, finetuning, t
     spec = finetuning("bert", "stsb", "epochs=2", "dropout=0", "precision=fp32")
     expected, forward, passes = reports(spec, tmp_path / "roomy"), Encoder.forward, count()
 
-    def short_of_memory(self, batch, rows):
+    def short_of_memory(self, batch, firsts):
+        rows = batch["firsts"]
         # While training, the failure comes after a part of the batch has added its gradients.
         tight = next(passes) == 2 or len(rows) > 16 if when == "training" else not self.training and len(rows) > 8
         if when == "always" or (tight and self.training == (when == "training")):
             raise torch.OutOfMemoryError
-        return forward(self, batch, rows)
+        return forward(self, batch, firsts=firsts)
 
     monkeypatch.setattr(Encoder, "forward", short_of_memory)
     if when == "always":

@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 from typing import IO, Any
 
 from sb.search_spaces.errors import InputError
-from sb.trainers.data.corpus.listing import check_readable, is_content, list_corpus
+from sb.trainers.data.corpus.listing import check_readable, is_content
 from sb.trainers.data.readers.columns import Table, Wanted, cell_text
 from sb.trainers.data.readers.json_records import json_table
 from sb.trainers.data.readers.opening import decoded, decompressed, pieces, reading, uncompressed_name
@@ -17,10 +17,6 @@ TEXT_COLUMN = ("text", "content", "document", "body")
 MAX_DOCUMENT = 1 << 20  # characters. Longer ones go on as a new document, which keeps memory flat
 PEEK = 4096  # bytes that tell JSON from text
 _OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
-
-
-def corpus_files(path: Path) -> list[Path]:
-    return list_corpus(path).files
 
 
 def file_documents(path: Path) -> Iterator[str]:

@@ -34,10 +34,11 @@ _UNREADABLE = re.compile(r"[.](pdf|docx?|odt|rtf|epub|html?|xml|zip|7z|rar|arrow
 class Listing(NamedTuple):
     files: list[Path]  # sorted
     skipped: list[Path]
+    held_out: list[Path]  # as the evaluation corpus
 
 
 def list_corpus(path: Path, without: Path | None = None) -> Listing:
-    """`without` is the evaluation corpus, whose files are skipped under any name."""
+    """`without` is the evaluation corpus, whose files are left out under any name."""
     if path.is_dir():
         found = sorted(islice(_walk(path), MAX_FILES + 1))
         if len(found) > MAX_FILES:
@@ -47,13 +48,15 @@ def list_corpus(path: Path, without: Path | None = None) -> Listing:
         found = files = [path]
     if not files:
         raise InputError(f"{path} holds no corpus files: {FORMATS}.")
+    skipped, held_out = sorted(set(found) - set(files)), []
     if without:
-        held_out = set(map(_inode, list_corpus(without).files))
-        if not (files := [file for file in files if _inode(file) not in held_out]):
+        inodes = set(map(_inode, list_corpus(without).files))
+        held_out = [file for file in files if _inode(file) in inodes]
+        if not (files := sorted(set(files) - set(held_out))):
             raise InputError(f"All of {path} is in the evaluation corpus, so nothing is left to train on.")
     for file in files:
         check_readable(file.name, file)
-    return Listing(files, sorted(set(found) - set(files)))
+    return Listing(files, skipped, held_out)
 
 
 def is_content(name: PurePath) -> bool:

@@ -13,6 +13,7 @@ from sb.trainers.data.corpus.parts import Source, file_parts
 SOURCES = 32  # about as many stretches of the corpus are sampled apart
 PART_BYTES = 256 << 10
 SOURCE_BYTES = 4_000_000  # at least. A corpus of no more is always read whole, and so is left in its order
+_NAMED = 50
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -62,6 +63,20 @@ def local_listing(corpus: str, without: str | None = None) -> Listing | None:
     if not Path(corpus).is_absolute():
         return None
     return list_corpus(Path(corpus), Path(without) if without and Path(without).is_absolute() else None)
+
+
+def skipped_notes(corpus: str, without: str | None = None) -> list[str]:
+    """For the user: the files of a folder that are not read, and why."""
+    listing = local_listing(corpus, without)
+    reasons = (
+        {"as no text of the corpus": listing.skipped, "as the evaluation corpus": listing.held_out} if listing else {}
+    )
+    notes = []
+    for reason, files in reasons.items():
+        if names := [str(file.relative_to(corpus)) for file in files]:
+            more = f", and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
+            notes.append(f"Left out of training {reason}: {', '.join(names[:_NAMED])}{more}.")
+    return notes
 
 
 def files_fingerprint(spec: PretrainSpec) -> str:

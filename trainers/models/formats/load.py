@@ -18,19 +18,11 @@ from sb.trainers.models.classifier import Classifier, FastClassifier, StockClass
 from sb.trainers.models.encoder import Encoder
 from sb.trainers.models.formats.headers import longest_input, typed_config
 from sb.trainers.models.formats.native import Native
-from sb.trainers.models.formats.translate import State, from_transformers, shape_of
+from sb.trainers.models.formats.translate import State, from_transformers, mlm_head_names, shape_of
 from sb.trainers.models.objectives import Objective
 from sb.trainers.models.shape import OwnAttention, Shape
 
 Attentions = Mapping[str, OwnAttention | None]
-# The dense layer, the norm and the bias of each family's masked-token head.
-_BERT_HEAD = ("cls.predictions.transform.dense", "cls.predictions.transform.LayerNorm", "cls.predictions.bias")
-_MLM_HEADS = {
-    "bert": _BERT_HEAD,
-    "deberta": _BERT_HEAD,
-    "roberta": ("lm_head.dense", "lm_head.layer_norm", "lm_head.bias"),
-    "electra": ("generator_predictions.dense", "generator_predictions.LayerNorm", "generator_lm_head.bias"),
-}
 
 
 @dataclass(frozen=True)
@@ -136,12 +128,9 @@ def continue_from(model: Objective, weights: FastWeights, folder: Path) -> None:
         saved = load_file(folder / PRETRAINING_FILE)
     else:
         theirs, absent = _open(transformers.AutoModelForMaskedLM, folder)
-        dense, norm, bias = _MLM_HEADS[weights.shape.family]
-        names = {
-            f"{a}.{kind}": f"{b}.{kind}" for a, b in (("dense", dense), ("norm", norm)) for kind in ("weight", "bias")
-        }
+        names = mlm_head_names(weights.shape)
         state = theirs.state_dict()
-        saved = {a: state[b] for a, b in {**names, "bias": bias}.items() if b in state and b not in absent}
+        saved = {a: state[b] for a, b in names.items() if b in state and b not in absent}
     # A generator that has tables of its own, and had none before, starts from the encoder's.
     tables = [f"embeddings.{name}.weight" for name in ("words", "positions", "types")]
     tables += [] if weights.shape.family == "deberta" else ["embeddings.norm.weight", "embeddings.norm.bias"]

@@ -12,26 +12,49 @@ from torch import Tensor, nn
 from sb.search_spaces.tasks import Task
 from sb.trainers.files import PRETRAINING_FILE, atomic
 from sb.trainers.models.classifier import Classifier, FastClassifier
+from sb.trainers.models.formats.load import FastWeights
 from sb.trainers.models.formats.native import Native
-from sb.trainers.models.formats.translate import State, config_of, to_transformers
-from sb.trainers.models.objectives import Objective
+from sb.trainers.models.formats.translate import State, config_of, mlm_head_names, to_transformers
+from sb.trainers.models.objectives import MaskedTokens, Objective
 from sb.trainers.models.shape import Shape
 
 
-def save_pretrained(model: Objective, tokenizer: Any, folder: Path) -> None:
-    shape, encoder = _without_pooler(model.encoder.shape), model.encoder.state_dict()
+def save_pretrained(model: Objective, tokenizer: Any, folder: Path, start: FastWeights | None = None) -> None:
+    """`start` is what it was pretrained further from, whose pooler and dropout rates pretraining does not change."""
     # Shared tensors are named once, and the encoder's come first.
     named = (*model.named_parameters(), *model.named_buffers())
     rest = {name: tensor.detach().contiguous() for name, tensor in named if not name.startswith("encoder.")}
     with atomic(folder, over_folder=True) as draft:
-        if shape.has_switches:
-            Native(shape, encoder, {}, {}).write(draft)
+        if model.encoder.shape.has_switches:
+            Native(model.encoder.shape, model.encoder.state_dict(), {}, {}).write(draft)
         else:
-            # RobertaModel asks for a pooler, though no task head reads it.
-            pooler = linear("pooler.dense", torch.eye(shape.hidden)) if shape.family == "roberta" else {}
-            write_model(draft, config_of(shape), "Model", to_transformers(encoder, shape) | pooler)
+            _write_pretrained(model, start, draft)
         save_file(rest, draft / PRETRAINING_FILE)
         tokenizer.save_pretrained(draft)
+
+
+def _write_pretrained(model: Objective, start: FastWeights | None, folder: Path) -> None:
+    """With its masked-token head, if that reads this encoder's output: not under RTD or DeBERTa's mask decoder."""
+    shape, pooler = model.encoder.shape, start and start.pooler
+    has_head = isinstance(model, MaskedTokens) and model.decoder_positions is None
+    if not (pooler or has_head):
+        shape = _without_pooler(shape)
+    state, beside, config = to_transformers(model.encoder.state_dict(), shape), State(), config_of(shape)
+    if start:
+        config["hidden_dropout_prob"] = start.shape.dropout
+        config["attention_probs_dropout_prob"] = start.shape.attention_dropout
+    if pooler:  # DeBERTa's lies outside its base model
+        (beside if shape.family == "deberta" else state).update(
+            linear("pooler.dense", pooler["weight"], pooler["bias"])
+        )
+    elif shape.family == "roberta":  # RobertaModel asks for one, though no task head reads it
+        state |= linear("pooler.dense", torch.eye(shape.hidden))
+    if has_head:
+        ours = model.state_dict()
+        beside |= {theirs: ours[key].clone() for key, theirs in mlm_head_names(shape).items()}
+    if beside:
+        state = {f"{shape.family}.{name}": tensor for name, tensor in state.items()} | beside
+    write_model(folder, config, "ForMaskedLM" if has_head else "Model", state)
 
 
 def save_classifier(model: Classifier, task: Task, tokenizer: Any, folder: Path) -> None:

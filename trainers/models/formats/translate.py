@@ -36,6 +36,14 @@ _EMBEDDINGS = {
     "distances": "encoder.rel_embeddings",
 }
 _PARTS = {"q": "query", "k": "key", "v": "value"}
+# The dense layer, the norm and the bias of each family's masked-token head.
+_BERT_HEAD = ("cls.predictions.transform.dense", "cls.predictions.transform.LayerNorm", "cls.predictions.bias")
+_MLM_HEADS = {
+    "bert": _BERT_HEAD,
+    "deberta": _BERT_HEAD,
+    "roberta": ("lm_head.dense", "lm_head.layer_norm", "lm_head.bias"),
+    "electra": ("generator_predictions.dense", "generator_predictions.LayerNorm", "generator_lm_head.bias"),
+}
 
 
 def shape_of(config: Any) -> Shape | None:
@@ -108,6 +116,13 @@ def _names(key: str, shape: Shape) -> list[str]:
     else:
         names = [f"attention.self.{_PARTS[kind[0]]}.bias"]
     return [f"encoder.layer.{index}.{name}" for name in names]
+
+
+def mlm_head_names(shape: Shape) -> dict[str, str]:
+    """For each tensor of the masked-token head, its name in the family's `ForMaskedLM` class."""
+    dense, norm, bias = _MLM_HEADS[shape.family]
+    modules = {"dense": dense, "norm": norm}
+    return {f"{a}.{kind}": f"{b}.{kind}" for a, b in modules.items() for kind in ("weight", "bias")} | {"bias": bias}
 
 
 def _regroup(name: str, tensor: Tensor, outer: int, inner: int) -> Tensor:

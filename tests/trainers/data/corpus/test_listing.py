@@ -21,7 +21,7 @@ def write(folder, names):
 def test_only_what_is_no_text_is_skipped_and_it_is_listed(tmp_path):
     write(tmp_path, [*TEXT.split(), *OTHER.split(), ".git/objects/a", ".git/config"])
     (tmp_path / "deep" / "loop").symlink_to(tmp_path)
-    files, skipped = ({str(path.relative_to(tmp_path)) for path in paths} for paths in list_corpus(tmp_path))
+    files, skipped, _ = ({str(path.relative_to(tmp_path)) for path in paths} for paths in list_corpus(tmp_path))
     assert (files, skipped) == (set(TEXT.split()), {*OTHER.split(), ".git"})
     assert list_corpus(tmp_path / "README.md").files == [tmp_path / "README.md"]
 
@@ -31,6 +31,6 @@ def test_the_evaluation_corpus_is_left_out_under_any_name(evaluation, tmp_path):
     write(tmp_path, ["corpus/a.txt", "corpus/valid/b.txt"])
     (tmp_path / "link.txt").hardlink_to(tmp_path / "corpus/valid/b.txt")
     listing = list_corpus(tmp_path / "corpus", tmp_path / evaluation)
-    assert listing == ([tmp_path / "corpus/a.txt"], [tmp_path / "corpus/valid/b.txt"])
+    assert listing == ([tmp_path / "corpus/a.txt"], [], [tmp_path / "corpus/valid/b.txt"])
     with pytest.raises(InputError, match="nothing is left to train on"):
         list_corpus(tmp_path / evaluation, tmp_path / "corpus")

@@ -31,7 +31,9 @@ def saved(model, tokenizer, folder):
 
 def loaded_whole(auto_class, folder):
     model, info = auto_class.from_pretrained(folder, output_loading_info=True)
-    assert not any(info.values()), info
+    assert not info["missing_keys"]
+    assert not info["mismatched_keys"]
+    assert auto_class is transformers.AutoModel or not info["unexpected_keys"]  # it has no use for a head
     return model.eval()
 
 

@@ -1,0 +1,58 @@
+"""Further pretraining loses nothing of the model that it starts from."""
+
+import pytest
+import torch
+import transformers
+
+from sb.scheduler.adding.requests import PretrainRequest
+from sb.scheduler.adding.submit import add_pretrain
+from sb.trainers.data.tokenizer import Tokenizer
+from sb.trainers.models.formats.load import load_weights
+from support import stock_model
+from trial_runs import reports
+
+MASKED, CLASSIFIER = transformers.AutoModelForMaskedLM, transformers.AutoModelForSequenceClassification
+
+
+@pytest.fixture
+def continued(store, language, tokenizer, tmp_path):
+    def run(model, steps):
+        model.save_pretrained(tmp_path / "start")
+        tokenizer.stock.save_pretrained(tmp_path / "start")
+        settings = {"steps": steps, "seq_len": 32, "batch_size": 8, "lr": 1e-2}
+        request = PretrainRequest(
+            model=str(tmp_path / "start"), corpus=str(language / "corpus.txt"), settings=settings, milestones="none"
+        )
+        reports(add_pretrain(store, request).spec, tmp_path)
+        return tmp_path / "weights"
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("name", "auto_class"),
+    [
+        ("bert", transformers.AutoModelForPreTraining),
+        ("deberta", CLASSIFIER),
+        *((name, MASKED) for name in ("bert", "roberta", "electra", "deberta")),
+    ],
+)
+def test_zero_steps_change_nothing(name, auto_class, continued, tokenizer, tmp_path):
+    folder = continued(stock_model(name, auto_class, hidden_dropout_prob=0.3), 0)
+    before, after = (load_weights(path, tokenizer) for path in (tmp_path / "start", folder))
+    assert after.shape == before.shape
+    assert bool(after.pooler) == (auto_class is not MASKED)
+    torch.testing.assert_close((after.state, after.pooler), (before.state, before.pooler), atol=0, rtol=0)
+    if auto_class is not CLASSIFIER:
+        fills = [transformers.pipeline("fill-mask", path, device="cpu") for path in (tmp_path / "start", folder)]
+        assert fills[1]("kala [MASK] rosu.") == fills[0]("kala [MASK] rosu.")
+
+
+def test_a_bert_stays_a_bert_and_its_head_learns(continued, language, tmp_path):
+    folder = continued(stock_model("bert", transformers.AutoModelForPreTraining), 30)
+    model, info = MASKED.from_pretrained(folder, output_loading_info=True)
+    assert (type(model).__name__, info["missing_keys"]) == ("BertForMaskedLM", set())
+    assert not transformers.AutoModel.from_pretrained(folder, output_loading_info=True)[1]["missing_keys"]
+    sentence = (language / "corpus.txt").read_text().split(".")[0]
+    assert transformers.pipeline("fill-mask", folder, device="cpu")(f"{sentence}[MASK]")[0]["token_str"] == "."
+    assert Tokenizer(folder, 32).fingerprint == Tokenizer(tmp_path / "start", 32).fingerprint

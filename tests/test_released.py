@@ -15,12 +15,18 @@ from sb.store.database import Store
 from sb.store.workspace import Workspace
 
 
+def restored(release, folder):
+    home = shutil.copytree(release, folder / "home")
+    with closing(sqlite3.connect(home / "sb.db")) as database:
+        database.executescript((home / "sb.sql").read_text().replace("HOME", str(home)))
+    return home
+
+
 @pytest.mark.parametrize("release", sorted((Path(__file__).parent / "released").iterdir()), ids=lambda path: path.name)
 def test_a_released_workspace_opens_whole_and_goes_on(release, tmp_path):
     """It has a finished pretraining by the fast recipe, and a search that was stopped inside its second trial."""
-    home = shutil.copytree(release, tmp_path / "home")
+    home = restored(release, tmp_path)
     with closing(sqlite3.connect(home / "sb.db")) as database:
-        database.executescript((home / "sb.sql").read_text().replace("HOME", str(home)))
         [(first,)] = database.execute("select score from trials where job = 2 and state = 'done'")
     store = Store(Workspace(home))
     seen = store.last_event()
@@ -32,3 +38,17 @@ def test_a_released_workspace_opens_whole_and_goes_on(release, tmp_path):
     assert "the fast recipe" in row.departures
     export(store, "bert", "rte", tmp_path / "out")
     assert transformers.AutoModelForSequenceClassification.from_pretrained(tmp_path / "out").config.hidden_size == 8
+
+
+@pytest.mark.parametrize("removed", ["texts", "cache"])
+def test_a_pretraining_that_was_left_halfway_finishes_and_its_row_says_so(removed, tmp_path):
+    """It needs either its tokenized text or its files."""
+    home = restored(Path(__file__).parent / "halfway" / "0.1.0", tmp_path)
+    shutil.rmtree(home / removed)
+    store = Store(Workspace(home))
+    seen = store.last_event()
+    list(run_in_process(store))
+    assert [event.detail["step"] for event in store.events(seen, 1) if event.kind == "attempt"] == [8]
+    assert [job.state for job in store.jobs()] == ["done", "done"]
+    [row] = Bench(home).best()
+    assert any("began under sb 0.1.0" in note for note in row.departures)

@@ -98,7 +98,7 @@ def main() -> None:
             bare = None
             for megabytes in args.megabytes:
                 with tempfile.TemporaryDirectory() as folder:
-                    with (path := Path(folder, "corpus")).open("wb") as file:
+                    with (path := Path(folder, "text")).open("wb") as file:
                         texts = FORMS[form](args.corpus.resolve())
                         while file.tell() < megabytes * 1e6:
                             file.write(next(texts).encode())

@@ -4,11 +4,14 @@ import random
 import pytest
 from hypothesis import settings
 
+from sb.scheduler.adding.requests import PretrainRequest
+from sb.scheduler.adding.submit import add_pretrain
 from sb.store.database import Store
 from sb.store.workspace import Workspace
 from sb.trainers.data.corpus.new_tokenizer import train_tokenizer
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.data.toy_language import ToyLanguage
+from support import PLUGIN_IMPORTS, TINY
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -57,3 +60,23 @@ def language(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tokenizer(language):
     return Tokenizer(language / "tokenizer", 32)
+
+
+@pytest.fixture
+def pretraining(store, language):
+    def spec(preset, *assignments, **options):
+        text = {"corpus": str(language / "corpus.txt"), "tokenizer": str(language / "tokenizer")}
+        fixed = dict(item.split("=") for item in (*TINY, *assignments))
+        request = PretrainRequest(model=preset, settings=list(map("=".join, fixed.items())), **text | options)
+        return add_pretrain(store, request).spec
+
+    return spec
+
+
+@pytest.fixture
+def write_plugin(tmp_path):
+    def file(body):
+        (tmp_path / "idea.py").write_text(PLUGIN_IMPORTS + body)
+        return [str(tmp_path / "idea.py")]
+
+    return file

@@ -10,7 +10,11 @@ import numpy as np
 import torch
 import transformers
 
+from sb.search_spaces.presets import PRESETS
+from sb.search_spaces.settings import Pretraining
 from sb.trainers.data.sequences import Sequences
+from sb.trainers.models.objectives import build_objective
+from sb.trainers.models.shape import Shape
 
 ROOT = Path(__file__).parents[1]
 SB = [sys.executable, "-m", "sb.cli"]
@@ -96,3 +100,50 @@ def stock_model(name, auto_class=transformers.AutoModel, **more):
         for parameter in model.parameters():
             parameter.add_(0.1 * torch.randn_like(parameter))
     return model.eval()
+
+
+MODERN = ("rotary=true", "pre_norm=true", "gated_ffn=true")
+
+
+def settings_of(preset, *assignments):
+    return Pretraining.of(PRESETS[preset].settings, Pretraining.parse(TINY), Pretraining.parse(assignments))
+
+
+def disturbed(model):
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter.add_(0.1 * torch.randn_like(parameter))
+    return model.eval()
+
+
+def objective(preset, *assignments):
+    settings = settings_of(preset, *assignments)
+    torch.manual_seed(0)
+    return disturbed(build_objective(Shape.of(settings, VOCAB, 0, True), settings))
+
+
+EXAMPLES = ROOT / "docs" / "examples"
+PLUGIN_IMPORTS = "import torch\nfrom sb.trainers.plugin import *\n"
+PLAIN = """
+@attention("plain")
+class Plain(torch.nn.Module):
+    def __init__(self, shape):
+        super().__init__()
+        self.one = torch.ones(())
+
+    def forward(self, q, k, v, bias):
+        context = self.one * torch.nn.functional.scaled_dot_product_attention(q, k, v, bias.clone())
+        bias[..., 0] -= 5  # which must not reach the next layer
+        return context
+"""
+HALVED = """
+@objective("halved")
+class Halved(MaskedTokens):
+    def __init__(self, shape, settings):
+        super().__init__(shape, settings)
+        self.head = torch.nn.Linear(4, 4)
+        torch.nn.init.zeros_(self.head.weight)
+
+    def token_loss(self, x, batch):
+        return super().token_loss(x, batch) / 2
+"""

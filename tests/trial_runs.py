@@ -4,7 +4,7 @@ import pytest
 
 from sb.search_spaces.facts import Facts
 from sb.trainers.jobs.trial import TrialRunner
-from sb.trainers.messages import Assignment, Attempt, Interrupted, Report
+from sb.trainers.messages import Assignment, Attempt, Interrupted, Notice, Report
 
 
 def assignment(spec, folder, **changes):
@@ -45,3 +45,8 @@ def broken_run(spec, folder, kill):
                         trial.throw(Interrupted())
                 break
     return stored, resumed
+
+
+def notices_and_reports(spec, folder, **changes):
+    messages = list(TrialRunner().run(assignment(spec, folder, **changes)))
+    return [item.text for item in messages if isinstance(item, Notice)], messages

@@ -1,20 +1,9 @@
 import pytest
 
-from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest
-from sb.scheduler.adding.submit import add_finetune, add_pretrain
+from sb.scheduler.adding.requests import FinetuneRequest
+from sb.scheduler.adding.submit import add_finetune
 from sb.search_spaces.tasks import TASKS
-from support import TINY, stock_model
-
-
-@pytest.fixture
-def pretraining(store, language):
-    def spec(preset, *assignments, **options):
-        text = {"corpus": str(language / "corpus.txt"), "tokenizer": str(language / "tokenizer")}
-        fixed = dict(item.split("=") for item in (*TINY, *assignments))
-        request = PretrainRequest(model=preset, settings=list(map("=".join, fixed.items())), **text | options)
-        return add_pretrain(store, request).spec
-
-    return spec
+from support import stock_model
 
 
 @pytest.fixture

@@ -1,0 +1,16 @@
+"""Metrics."""
+
+import numpy as np
+import pytest
+
+from sb.search_spaces.tasks import TASKS
+from sb.trainers.metrics import task_metrics
+
+
+def test_metrics_on_worked_examples():
+    labels, outputs = np.array([1, 1, 1, 0, 0.0]), np.eye(2)[[1, 1, 0, 0, 1]]
+    assert task_metrics(TASKS["mrpc"], outputs, labels) == pytest.approx({"accuracy": 60, "f1": 200 / 3})
+    assert task_metrics(TASKS["cola"], outputs, labels)["matthews"] == pytest.approx(100 / 6)
+    scores = np.array([0, 1, 2, 3.0])
+    assert task_metrics(TASKS["stsb"], np.array([[0], [1], [9], [4.0]]), scores)["spearman"] == pytest.approx(80)
+    assert task_metrics(TASKS["stsb"], np.ones((4, 1)), scores) == {"spearman": 0, "pearson": 0}

@@ -39,8 +39,11 @@ _RESULTS = (
 )
 
 
-def queue(home: Path, language: Path) -> None:
-    """A pretraining with milestones, a search of pretrainings beside it, and a pruned search from its weights."""
+def queue(home: Path, language: Path, switch: bool) -> None:
+    """A pretraining with milestones, a search of pretrainings beside it, and a pruned search from its weights.
+
+    Weights with a `switch` are in sb's own format, which saves each new worker a third of its imports.
+    """
     from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest
     from sb.scheduler.adding.submit import add_finetune, add_pretrain
     from sb.trainers.data.corpus.new_tokenizer import train_tokenizer
@@ -50,14 +53,13 @@ def queue(home: Path, language: Path) -> None:
     if not language.exists():
         ToyLanguage().write(language, documents=60, examples=48)
         train_tokenizer(corpus, "bpe", 400, False, 1 << 20, tokenizer)
-    add_pretrain(
-        store, PretrainRequest(model="electra_deberta", corpus=corpus, tokenizer=str(tokenizer), settings=_TINY)
-    )
+    model, shape = ("electra", (*_TINY, "rotary=true")) if switch else ("electra_deberta", _TINY)
+    add_pretrain(store, PretrainRequest(model=model, corpus=corpus, tokenizer=str(tokenizer), settings=shape))
     beside = PretrainRequest(model="bert", corpus=corpus, tokenizer=str(tokenizer), settings=_TINY, trials=3)
     add_pretrain(store, beside)
     (space := language / "space.toml").write_text("lr = {low = 1e-3, high = 1e-1, log = true}")
     settings = ("seq_len=16", "batch_size=8", "epochs=2")
-    search = FinetuneRequest(model="electra_deberta", trials=9, data=str(language), space=str(space), settings=settings)
+    search = FinetuneRequest(model=model, trials=9, data=str(language), space=str(space), settings=settings)
     add_finetune(store, search, TOY_TASKS[:1], TOY_SUITE)
     store.db.close()
 
@@ -114,9 +116,9 @@ class Harness:
         os._exit(0)
 
     def unbroken(self) -> dict[str, object]:
-        queue(home := self.folder / "home-0", self.folder / "language")
+        queue(home := self.folder / "home-0", self.folder / "language", self.with_ray)
         if not self.with_ray:  # once here, so that every fork has the imports behind it
-            queue(self.folder / "warm", self.folder / "language")
+            queue(self.folder / "warm", self.folder / "language", self.with_ray)
             work(self.folder / "warm", 60, 1, 0)
         run = self.start(home, 0, 1)
         while lives(run) and not attempts(home):
@@ -145,7 +147,7 @@ class Harness:
         (self.folder / "halted").unlink(missing_ok=True)
 
     def broken(self, home: Path, wanted: int) -> dict[str, object]:
-        queue(home, self.folder / "language")
+        queue(home, self.folder / "language", self.with_ray)
         run = None
         while True:
             delay, before, strike_at = self.plan(wanted), attempts(home), float("inf")

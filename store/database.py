@@ -51,12 +51,14 @@ class Store:
         applied = {migration.name for migration in schema.migrations.applied(self.db)}
         if applied - schema.NAMES:
             raise InputError(f"The workspace {self.workspace.root} is from a newer sb. Upgrade sb to open it.")
-        self.journal = journal_mode(self.workspace.root)
-        if applied != schema.NAMES or self.db.journal_mode != self.journal:
+        journal = journal_mode(self.workspace.root)
+        if applied != schema.NAMES:
             with self.workspace.lock("migration"):
-                self.db.execute(f"pragma journal_mode = {self.journal}").fetchall()
+                self.db.execute(f"pragma journal_mode = {journal}").fetchall()
                 with self.transaction():
                     schema.migrate(self.db)
+        elif journal != "wal":  # and never back: a disk that is local here may be shared with other machines
+            self.db.execute(f"pragma journal_mode = {journal}").fetchall()
 
     @contextmanager
     def transaction(self, write: bool = True) -> Iterator[None]:
@@ -233,7 +235,7 @@ class Store:
         """Add to the trial's time and replace its progress, without waiting for the disk: no result depends on it."""
         sql = """update trials set progress = coalesce(?, progress), seconds = seconds + ?,
             step_seconds = step_seconds + ? where job = ? and number = ?"""
-        if self.journal == "wal":  # with any other, a power cut could then damage the file
+        if self.db.journal_mode == "wal":  # with any other, a power cut could then damage the file
             self.db.execute("pragma synchronous = normal")
         with self.transaction():
             self.db.execute(sql, [progress and json.dumps(progress), seconds, in_steps, trial.job, trial.number])

@@ -4,15 +4,16 @@ from sb.search_spaces.specs import PretrainSpec
 from sb.store.database import Store
 from sb.store.garbage import clear_trials
 from sb.store.records import Job
-from sb.store.states import OPEN
 
 
-def forget_other_timings(store: Store, device: str) -> None:
-    """Each budget that was timed elsewhere, and has made no real progress, starts again. No worker may be running."""
-    for job in store.jobs(*OPEN, "failed", "cancelled"):
-        if job.kind == "pretrain" and job.device != device and _can_start_again(store, job):
-            clear_trials(store, job)  # first: a checkpoint must never meet another number of steps
-            store.forget_start(job.id, f"Its --budget was timed on {job.device}. It is timed again on {device}.")
+def forget_other_timing(store: Store, job: Job, device: str) -> bool:
+    """For a job that is about to run. Returns whether it starts afresh, as one with no real progress elsewhere does."""
+    if again := job.kind == "pretrain" and job.device != device and _can_start_again(store, job):
+        clear_trials(store, job)  # first: a checkpoint must never meet another number of steps
+        store.forget_start(
+            job.id, f"Its --budget was timed on {job.device or 'an unknown device'}. It is timed again on {device}."
+        )
+    return again
 
 
 def _can_start_again(store: Store, job: Job) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sb.scheduler.machine.capacity import Capacity
-from sb.scheduler.running.budgets import forget_other_timings
+from sb.scheduler.running.budgets import forget_other_timing
 from sb.scheduler.running.crashes import note_crash, size, tail
 from sb.scheduler.running.options import RunOptions
 from sb.scheduler.running.plan import Key, Turn, fit, plan
@@ -65,7 +65,6 @@ class Dispatcher:
         self.stopping = self.out_of_memory = False
         self.pruners: dict[int, Pruner] = {}
         self.next_look, self.deaths = 0.0, 0
-        forget_other_timings(store, capacity.device)
         store.note_waiting()
         for job in store.jobs():
             tidy(store, job)
@@ -82,7 +81,10 @@ class Dispatcher:
             return None
         store = self.store
         with store.transaction():
-            if (turn := self._look()) is None:
+            turn = self._look()
+            if turn and forget_other_timing(store, turn.job, self.capacity.device):
+                turn = self._look()
+            if turn is None:
                 self.next_look = time.monotonic() + _LOOK_SECONDS
                 return None
             job = turn.job

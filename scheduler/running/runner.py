@@ -80,7 +80,8 @@ def run(store: Store, options: RunOptions, poll: Callable[[Outcome], None]) -> O
             if died:
                 _blame(store, running, tail(store.workspace.log, log_size))
             if status == OUT_OF_MEMORY and not capacity.alone:
-                slots = max(1, capacity.gpus, len(plan(store, capacity)) // 2)
+                devices = max(1, capacity.gpus)
+                slots = devices * max(1, len(plan(store, capacity)) // 2 // devices)
                 shed = replace(capacity, slots=slots, shed_for=[job.id for job in running])
             short_of_memory = {job.id for job in running if status == OUT_OF_MEMORY and capacity.alone}
             false_starts = false_starts + 1 if died and not running else 0

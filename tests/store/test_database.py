@@ -12,7 +12,7 @@ from sb.search_spaces.specs import spec_from_json
 from sb.search_spaces.tasks import TASKS
 from sb.store.database import Store
 from sb.store.schedule import next_jobs
-from sb.store.states import CHANGES
+from sb.store.states import CHANGES, sources
 from sb.store.summaries import summarise
 from support import SB
 
@@ -42,6 +42,13 @@ def test_only_the_listed_state_changes_happen(store, job):
             with pytest.raises(InputError, match=f"is {before}"):
                 store.move_job(job.id, after)
             assert (store.job(job.id).state, store.events(events)) == (before, [])
+
+
+def test_work_ends_only_while_it_runs_and_runs_only_from_the_queue():
+    assert [sources("jobs", state) for state in ("done", "failed", "interrupted")] == [["running"]] * 3
+    assert sources("jobs", "running") == ["queued", "interrupted"]
+    assert "done" not in sources("jobs", "cancelled")
+    assert [source for source, targets in CHANGES["trials"].items() if targets] == ["running"]
 
 
 def test_the_schema_holds_the_rules_of_trials(store, job):

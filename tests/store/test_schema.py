@@ -58,10 +58,11 @@ def test_a_number_of_the_wrong_type_is_repaired(column, stored, meant, released,
 @pytest.mark.parametrize(("kind", "mode"), [("nfs4", "delete"), ("fuse.sshfs", "delete"), ("ext4", "wal")])
 def test_wal_is_used_only_on_a_local_disk(kind, mode, released, tmp_path, monkeypatch):
     released.close()
+    Store(Workspace(moved := tmp_path / "moved")).db.close()
     mounts = [("/", "ext4"), (str(tmp_path.parent), "autofs"), (str(tmp_path.parent), kind), (f"{tmp_path}x", "nfs")]
     monkeypatch.setattr(
         "psutil.disk_partitions", lambda all: [SimpleNamespace(mountpoint=at, fstype=name) for at, name in mounts]
     )
-    for home, jobs in ((tmp_path, 2), (tmp_path / "new", 0)):
+    for home, jobs in ((tmp_path, 2), (tmp_path / "new", 0), (moved, 0)):
         store = Store(Workspace(home))
         assert (store.db.journal_mode, len(store.jobs()), (home / "sb.db-shm").exists()) == (mode, jobs, mode == "wal")

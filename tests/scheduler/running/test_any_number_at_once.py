@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from made_up import MadeUpWorker, bowl, search, send, start
+from made_up import MadeUpWorker, bowl, search, send, start, work
 
 from sb.cli.progress.phrases import positions
 from sb.cli.progress.status import status_fields
@@ -139,6 +139,15 @@ def test_a_failure_past_a_rung_counts_only_if_the_trial_survives_it(first, state
     assert (store.trials(1)[1].state, orders(dispatcher)) == ("running", [])
     send(dispatcher, Report(1, 1, first, {}), (1, 0))
     assert (store.trials(1)[1].state, store.trials(1)[1].error) == (state, "nan" if state == "failed" else None)
+
+
+def test_an_earlier_trial_that_ties_with_a_later_one_wins_and_has_its_weights(store):
+    search(store, trials=2, prune=False)
+    dispatcher = start(store, slots=2)
+    orders(dispatcher)
+    send(dispatcher, Report(8, 8, 1.0, {}), (1, 1)), send(dispatcher, Stopped(), (1, 0))
+    work(store, lambda *_: 1.0)
+    assert (store.winner(store.job(1)).number, store.workspace.weights(1, 0).exists()) == (0, True)
 
 
 def test_dropped_work_is_counted_and_its_files_stay_until_its_worker_has_left(store):

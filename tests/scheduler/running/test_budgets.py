@@ -33,3 +33,11 @@ def test_a_budget_is_timed_again_on_another_device_until_it_has_made_progress(le
     store.set_progress(store.trials(1)[0], None, 720)
     moved = "a budget of 6 h that was timed on cpu, but took 0.2 h after a move to Tesla V100"
     assert (moved in pretraining_notes(store, Weights("bert", 1))) == progress
+
+
+def test_a_budget_that_does_not_run_on_the_other_device_loses_nothing(store):
+    add_pretrain(store, PretrainRequest(model="bert", budget="6h"))
+    dispatcher = start(store, device="Tesla V100")
+    send(dispatcher, Facts(steps=80), dispatcher.next_order().key)
+    add_pretrain(store, PretrainRequest(model="electra", priority=1))
+    assert (start(store).next_order().job, store.job(1).facts.steps) == (2, 80)

@@ -83,12 +83,13 @@ def test_a_worker_that_keeps_dying_fails_its_job_and_the_next_goes_on(store):
     assert [job.state for job in store.jobs()] == ["failed", "running"]
 
 
-def test_deaths_with_progress_between_them_never_fail_a_job(store):
+@pytest.mark.parametrize("progress", [lambda step: Attempt(step, {}), lambda step: Report(step + 1, step, 1.0, {})])
+def test_deaths_with_a_checkpoint_or_a_report_between_them_never_fail_a_job(progress, store):
     search(store)
     dispatcher = start(store)
     for step in range(2 * MAX_CRASHES):
         dispatcher.next_order()
-        send(dispatcher, Attempt(step, {}))
+        send(dispatcher, progress(step))
         dispatcher.worker_died(*dispatcher.live)
     assert store.job(1).state == "running"
 

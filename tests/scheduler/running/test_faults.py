@@ -183,6 +183,17 @@ def test_real_trials_at_once_give_the_table_and_the_weights_of_one_at_a_time(sto
     assert len(list(store.workspace.job(1).glob("predictions/*"))) == 1
 
 
+def test_a_trial_runs_on_its_jobs_threads(store, inputs):
+    finetune(store, inputs)
+    threads = torch.get_num_threads()
+    try:
+        updates = run_in_process(store, Capacity(cores=threads + 1))
+        attempt = next(update.message for _, update in updates if isinstance(update.message, Attempt))
+    finally:
+        torch.set_num_threads(threads)
+    assert attempt.environment["threads"] == store.job(1).threads == threads + 1
+
+
 def test_workers_that_share_a_machine_map_their_tokens_and_first_weights(store, inputs):
     finetune(store, inputs)
     order = start(store, slots=2).next_order()

@@ -79,7 +79,7 @@ def _fitting(sample: list[str], dialect: Dialect, widths: range) -> list[list[st
     try:
         for cells in dialect.reader(sample):
             if len(cells) in widths or (len(cells) > widths[-1] and not any(cells[widths[-1] :])):
-                rows.append(cells)
+                rows.append(cells[: widths[-1]])
             elif any(map(str.strip, cells)):
                 return None
     except csv.Error as error:  # a full sample may end inside a record

@@ -32,6 +32,8 @@ _MISSING = {
 # Among words these are classes in published data sets. Among numbers they are gaps.
 _MISSING_AMONG_NUMBERS = {"na", "n/a", "n.a.", "none", "null", "nil", "missing", "?", "-", "--", "."}
 _SHOWN = 10
+MAX_CLASSES = 1000
+_MOST_WORDS = 100_000  # different cells, past which only scores are read on
 
 
 class LabelColumn:
@@ -47,7 +49,14 @@ class LabelColumn:
             for number, (*texts, label) in table.rows:
                 cell = _cell(label)
                 self.cells[cell] += 1
-                if self.cells[cell] <= _SHOWN:
+                is_past = len(self.cells) > _MOST_WORDS
+                if is_past and not _is_gap(cell) and not could_be_number(cell):
+                    raise table.error(
+                        number,
+                        f"over {_MOST_WORDS:,} different labels, such as {cell[:40]!r}: too many for classes. "
+                        f"The limit is {MAX_CLASSES:,}. Is {task.label_columns[0]} the label column?",
+                    )
+                if self.cells[cell] <= _SHOWN and (not is_past or _is_gap(cell)):
                     self.places.setdefault(cell, []).append((index, number))
                 self.characters += sum(len(str(text)) for text in texts)
         if not self.cells:
@@ -75,11 +84,11 @@ class LabelColumn:
         return counts
 
     def _error(self, cell: str, cause: str) -> InputError:
-        index, number = self.places[cell][0]
+        index, number = self.places.get(cell, [(0, 1)])[0]
         return self.tables[index].error(number, cause)
 
     def _gaps(self) -> list[str]:
-        gaps = [cell for cell in self.cells if cell in _MISSING or cell.lower() in _MISSING_AMONG_NUMBERS]
+        gaps = [cell for cell in self.cells if _is_gap(cell)]
         others = self.cells.keys() - gaps
         if len(others) < 2 or not all(could_be_number(cell) or cell.lower() in ("true", "false") for cell in others):
             return [cell for cell in gaps if cell in _MISSING]
@@ -111,6 +120,10 @@ class LabelColumn:
                 f"this looks like a header: no other row has the label {first[:40]!r}. "
                 "Name its columns with --text-column and --label-column, not with --columns.",
             )
+
+
+def _is_gap(cell: str) -> bool:
+    return cell in _MISSING or cell.lower() in _MISSING_AMONG_NUMBERS
 
 
 def _cell(label: object) -> str:

@@ -9,11 +9,10 @@ from sb.search_spaces.cost import CHARACTERS_A_TOKEN
 from sb.search_spaces.errors import InputError, unknown
 from sb.search_spaces.suites import OwnTask
 from sb.search_spaces.tasks import CLASS_METRICS, SCORE_METRICS, Task
-from sb.trainers.data.tasks.label_column import LabelColumn
+from sb.trainers.data.tasks.label_column import MAX_CLASSES, LabelColumn
 from sb.trainers.data.tasks.labels import class_key, label_text, number
 from sb.trainers.data.tasks.split_names import own_place, split_files
 
-MAX_CLASSES = 1000
 _FEW_CLASSES = 20  # more whole numbers than this may as well be scores
 _NO_AND_YES = (("0", "1"), ("false", "true"), ("no", "yes"))
 

@@ -44,9 +44,11 @@ def _items(text: str) -> list[str]:
 
 def _ids(cells: Collection[str]) -> tuple[str, int] | None:
     """`0,2` is a number only beside what no list of ids has: a sign, a point, `3,05`, `2,2`, or `,0` throughout."""
+    if not all(map(_IDS.fullmatch, cells)):
+        return None
     lists = [cell.split(",") for cell in cells]
     pairs = [items for items in lists if len(items) > 1]
-    if not all(map(_IDS.fullmatch, cells)) or any(len(set(items)) < len(items) for items in pairs):
+    if any(len(set(items)) < len(items) for items in pairs):
         return None
     if all(items[1:] == ["0"] for items in lists) or all(len(items[1]) == 3 for items in pairs):
         return None  # thousands are refused with their line when they are read

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 
 def printable(text: str) -> str:
-    if text.isprintable():
+    if text.replace("\n", "").isprintable():
         return text
     return "".join(char if char.isprintable() or char == "\n" else repr(char)[1:-1] for char in text)
 

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from typing import ClassVar
 
 from sb.search_spaces.facts import Facts
@@ -149,6 +150,17 @@ Spec = PretrainSpec | FinetuneSpec
 
 
 def spec_from_json(kind: str, text: str) -> Spec:
+    """A workspace's thousands of searches mostly differ in their model alone, so the rest is decoded once."""
+    before, key, after = text.partition(', "model": {')
+    if not key:
+        return _decode(kind, text)
+    model, end = _JSON.raw_decode("{" + after)
+    spec = _decode_once(kind, f'{before}, "model": null{after[end - 1 :]}')
+    assert isinstance(spec, FinetuneSpec)
+    return replace(spec, model=Weights(**model), settings=spec.settings.copy())
+
+
+def _decode(kind: str, text: str) -> Spec:
     data = {"lag": 1, "release": "0.1.0"} | json.loads(text)  # its trials were each drawn from all before them
     data["space"] = space_from_data(data["space"])
     data["plugins"] = tuple(Plugin(**plugin) for plugin in data["plugins"])
@@ -165,3 +177,6 @@ def spec_from_json(kind: str, text: str) -> Spec:
     if kind == PretrainSpec.kind:
         return PretrainSpec(**data)
     return FinetuneSpec(**{**data, "suite": Suite(**data["suite"])})
+
+
+_JSON, _decode_once = json.JSONDecoder(), lru_cache(256)(_decode)

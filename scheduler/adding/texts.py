@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Sequence
+from itertools import chain
 from statistics import fmean
 
 from sb.search_spaces.errors import InputError
@@ -18,13 +19,14 @@ Texts = Sequence[tuple[str, ...]]
 _SAMPLE_CHARACTERS, _FEWEST_ROWS = 2_000_000, 1_000
 _CORPUS_CHARACTERS = 200_000
 _COVERED, _LENGTH_STEP = 0.99, 32  # the share of the rows that a fitted length holds whole; it is a multiple of this
+_GLUE_ROWS = 200  # its length is fixed, and these show a tokenizer that does not know English
 _LONGEST_TEXT = 16 * MAX_POSITIONS  # in characters: what is longer is cut by every model
 
 
 def sample_rows(task: Task, rows: Texts) -> Texts:
-    """GLUE's length is fixed, so the fewest rows will do."""
-    characters = sum(len(text) for row in rows for text in row) if task.own else 0
-    count = max(_FEWEST_ROWS, _SAMPLE_CHARACTERS * len(rows) // characters if characters else 0)
+    count = _GLUE_ROWS
+    if task.own:
+        count = max(_FEWEST_ROWS, _SAMPLE_CHARACTERS * len(rows) // max(1, sum(map(len, chain.from_iterable(rows)))))
     chosen = rows if count >= len(rows) else random.Random(0).sample(rows, count)
     return [tuple(text[:_LONGEST_TEXT] for text in row) for row in chosen]
 

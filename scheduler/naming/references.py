@@ -17,7 +17,7 @@ _STOPPED = {"cancelled": "was cancelled", "failed": "has failed"}
 
 
 def pretrainings(store: Store) -> list[tuple[Job, PretrainSpec]]:
-    return [(job, job.spec) for job in store.jobs() if isinstance(job.spec, PretrainSpec)]
+    return [(job, job.spec) for job in store.jobs() if job.task is None and isinstance(job.spec, PretrainSpec)]
 
 
 def check_name(store: Store, name: str, preset: str | None) -> None:

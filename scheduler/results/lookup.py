@@ -15,9 +15,9 @@ from sb.store.results.leaderboard import Row, Stat, local_rows
 
 def _model_name(store: Store, model: str) -> str:
     """What `--model` would mean, without asking the Hub."""
-    names = dict.fromkeys(job.model for job in store.jobs())
     if own := own_weights(store, model):
         return own.name
+    names = dict.fromkeys(job.model for job in store.jobs())
     if (name := model if model in names else str(local_path(model))) not in names:
         raise unknown("model", model, names) if names else InputError(f"No job has used the model {model!r}.")
     return name
@@ -26,7 +26,7 @@ def _model_name(store: Store, model: str) -> str:
 def rows_of(store: Store, model: str | Sequence[str] | None, stat: Stat = "best") -> list[Row]:
     """The leaderboard rows of one model or several, or all."""
     names = {_model_name(store, name) for name in ([model] if isinstance(model, str) else model or ())}
-    return [row for row in local_rows(store, stat) if not names or row.model in names]
+    return local_rows(store, stat, names)
 
 
 def jobs_of(store: Store, model: str | None) -> list[Job]:
@@ -36,7 +36,7 @@ def jobs_of(store: Store, model: str | None) -> list[Job]:
         job
         for job in store.jobs()
         if name in (None, job.model)
-        or (isinstance(job.spec, FinetuneSpec) and settled(store, job.spec.model).name == name)
+        or ("@" in job.model and isinstance(job.spec, FinetuneSpec) and settled(store, job.spec.model).name == name)
     ]
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from statistics import fmean, median, stdev
 from typing import Any, Literal, NamedTuple
@@ -74,9 +75,10 @@ def beside_paper(rows: list[Row]) -> list[Row]:
     return rows + paper_rows() if not rows or any(row.suite == GLUE for row in rows) else rows
 
 
-def local_rows(store: Store, stat: Stat = "best") -> list[Row]:
+def local_rows(store: Store, stat: Stat = "best", models: Collection[str] = ()) -> list[Row]:
+    """Those of `models`, by their settled names, or all."""
     with store.transaction(write=False):
-        jobs, found = {job.id: job for job in store.jobs()}, tallies(store)
+        jobs, found = {job.id: job for job in _jobs_behind(store, models)}, tallies(store)
         # Row, then task, then data set. Searches that agree in all three pool their trials.
         rows: dict[object, dict[str, dict[object, list[_Search]]]] = defaultdict(lambda: defaultdict(dict))
         repeats: dict[int, list[_Search]] = defaultdict(list)
@@ -105,7 +107,17 @@ def local_rows(store: Store, stat: Stat = "best") -> list[Row]:
             cells = [sorted(by_data.values(), key=_doubts) for by_data in tasks.values()]
             for index in range(max(map(len, cells))):
                 result.append(_row(store, [cell[index] for cell in cells if index < len(cell)], stat, data_sets))
-        return [row for row in result if row.scores]
+        return [row for row in result if row.scores and (not models or row.model in models)]
+
+
+def _jobs_behind(store: Store, models: Collection[str]) -> list[Job]:
+    """With every search of a suite other than GLUE, since the data sets of all models are numbered together."""
+    if not models:
+        return store.jobs()
+    stems = {model.partition("@")[0] for model in models}
+    sql = "select id from jobs where json_extract(spec, '$.suite.name') != ?"
+    in_suites = {job for (job,) in store.db.execute(sql, [GLUE.name])}
+    return [job for job in store.jobs() if job.id in in_suites or job.model.partition("@")[0] in stems]
 
 
 def _has_other_data(search: _Search) -> bool:
@@ -127,11 +139,9 @@ def _row(store: Store, cells: list[list[_Search]], stat: Stat, data_sets: _DataS
         row.departures.extend(pretraining_notes(store, weights))
     row.departures.extend(f"trick: {text}" for key, text in TRICKS.items() if spec.settings[key])
     tasks_of: dict[str, list[str]] = defaultdict(list)
-    for cell in sorted(cells, key=lambda cell: list(spec.suite.titles).index(cell[0].spec.task.name)):
-        # A search that was queued again repeats its trials, seeds and all, so only its longest run counts.
-        by_length = sorted(cell, key=lambda search: search.tally.started)
-        distinct = cell if len(cell) == 1 else {_identity(s.spec, weights): s for s in by_length}.values()
-        task, counts = cell[0].spec.task.name, _counts(*(search.tally for search in distinct))
+    by_task = {cell[0].spec.task.name: cell for cell in cells}
+    for task in filter(by_task.__contains__, spec.suite.titles):
+        counts = _trial_counts(cell := by_task[task], weights)
         notes, in_paper = [*errata(cell[0].spec), *reading_notes(cell[0].spec)], cell[0].spec.task.rows is not None
         notes += [note for s in cell if in_paper for note in finetuning_departures(s.spec, s.job.facts, objective)]
         if in_paper and not FEWEST_TRIALS <= (started := counts["started"]) <= MOST_TRIALS:
@@ -152,12 +162,20 @@ def _row(store: Store, cells: list[list[_Search]], stat: Stat, data_sets: _DataS
     return replace(row, avg=avg, pretraining_hours=pretraining_hours(store, weights), has_other_data=has_other_data)
 
 
-def _identity(spec: FinetuneSpec, weights: Weights) -> str:
-    return replace(spec, model=weights, data=None).to_json()
+def _trial_counts(cell: list[_Search], weights: Weights) -> dict[str, int]:
+    """A search that was queued again repeats its trials, seeds and all, so only its longest run counts."""
+    if len(cell) > 1:
+        by_length = sorted(cell, key=lambda search: search.tally.started)
+        cell = list({replace(s.spec, model=weights, data=None).to_json(): s for s in by_length}.values())
+    return _counts(*(search.tally for search in cell))
 
 
 def _counts(*found: Tally) -> dict[str, int]:
-    return {"started": sum(tally.started for tally in found), "done": sum(tally.counts["done"] for tally in found)}
+    counts = {"started": 0, "done": 0}
+    for tally in found:
+        counts["started"] += tally.started
+        counts["done"] += tally.counts["done"]
+    return counts
 
 
 def _fill_cell(store: Store, row: Row, task: str, cell: list[_Search]) -> list[str]:

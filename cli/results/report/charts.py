@@ -39,6 +39,7 @@ _STYLE: dict[Any, Any] = {
     "axes.formatter.useoffset": False,
     "axes.grid": True,
     "axes.axisbelow": True,
+    "axes.titley": 1.0,  # or Matplotlib measures every tick label to place the title
     "grid.color": "#e8ebee",
     "legend.frameon": False,
     "legend.fontsize": 8,
@@ -55,10 +56,14 @@ def style() -> Iterator[None]:
         yield
 
 
-def _panels(count: int, height: float = 2.3) -> tuple[Figure, list[Axes]]:
+def _panels(count: int, height: float = 2.3, has_legend: bool = False) -> tuple[Figure, list[Axes]]:
+    """Margins are fixed where they can be, since fitting them takes longer than the drawing."""
     columns = min(count, 6)
     rows = math.ceil(count / columns)
-    figure = Figure(figsize=(12, height * rows), layout="constrained")
+    figure = Figure(figsize=(12, height * rows), layout="constrained" if has_legend else "none")
+    if not has_legend:
+        margins = {"top": 1 - 0.28 / (height * rows), "bottom": 0.48 / (height * rows), "hspace": 0.5}
+        figure.subplots_adjust(left=0.055, right=0.99, wspace=0.05 * columns, **margins)
     return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
 
 
@@ -83,7 +88,7 @@ def compute_chart(rows: Sequence[Row], labels: Sequence[str]) -> str:
     panels = [(title, [task]) for task, title in titles.items() if any(task in row.scores for row in rows)]
     if len(shared := [task for task in titles if all(task in row.scores for row in rows)]) > 1:
         panels.insert(0, ("AVG" if len(shared) == len(titles) else f"Mean of {len(shared)} shared tasks", shared))
-    figure, all_axes = _panels(len(panels), 2.1)
+    figure, all_axes = _panels(len(panels), 2.1, has_legend=True)
     handles: list[Any] = [None] * len(rows)
     for axes, (title, tasks) in zip(all_axes, panels, strict=True):
         for index, (row, colour, marker) in enumerate(zip(rows, cycle(_COLOURS), cycle("os^Dv"))):

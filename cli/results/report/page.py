@@ -19,6 +19,10 @@ from sb.store.records import Job
 from sb.store.results.curves import reports
 from sb.store.results.leaderboard import Row, beside_paper, local_rows
 from sb.store.results.tables import tables
+from sb.store.summaries import tallies
+
+
+MAX_CHARTS = 24  # of each kind, and rows in one chart: each takes a third of a second and 60 kB
 
 
 class Chart(NamedTuple):
@@ -29,17 +33,20 @@ class Chart(NamedTuple):
 
 def render(store: Store, model: str | None) -> str:
     with store.transaction(write=False), charts.style():
-        rows, jobs = rows_of(store, model), jobs_of(store, model)
+        rows, jobs, found = rows_of(store, model), jobs_of(store, model), tallies(store)
         leaderboards = sheets(beside_paper(rows), False) + sheets(rows_of(store, model, "median"), False)
         appendix = [sheet for sheet in sheets(rows, details=True) if not sheet.marks]
+        pretrainings = [job for job in jobs if job.task is None]
+        searches = [job for job in jobs if job.trials > 1 and not job.repeats and found[job.id].highest is not None]
         figures = {
-            "compute": list(_compute(rows)),
-            "pretraining": list(_pretrainings(store, jobs, local_rows(store))),
-            "searches": list(_searches(store, jobs)),
+            "compute": list(_compute(rows[-MAX_CHARTS:])),
+            "pretraining": list(_pretrainings(store, pretrainings[-MAX_CHARTS:], local_rows(store) if model else rows)),
+            "searches": list(_searches(store, searches[-MAX_CHARTS:], jobs)),
         }
+    is_abridged = max(map(len, (rows, pretrainings, searches))) > MAX_CHARTS
     template = files("sb.cli.results.report").joinpath("report.html").read_text(encoding="utf-8")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    return environment.from_string(template).render(leaderboards=leaderboards, appendix=appendix, **figures)
+    return environment.from_string(template).render(leaderboards=leaderboards, appendix=appendix, latest=MAX_CHARTS * is_abridged, **figures)
 
 
 def _compute(rows: list[Row]) -> Iterator[Chart]:
@@ -51,8 +58,6 @@ def _compute(rows: list[Row]) -> Iterator[Chart]:
 
 def _pretrainings(store: Store, jobs: list[Job], rows: list[Row]) -> Iterator[Chart]:
     for job in jobs:
-        if job.task is not None:
-            continue
         trials, curves = store.trials(job.id), reports(store, job.id)
         # Reports come at eighths, which can be half a day apart. The progress has a loss for each hundredth.
         losses = {trial.number: store.losses(trial) for trial in trials}
@@ -81,12 +86,11 @@ def _probes(store: Store, job: Job, rows: list[Row]) -> dict[str, list[tuple[flo
     }
 
 
-def _searches(store: Store, jobs: list[Job]) -> Iterator[Chart]:
+def _searches(store: Store, searches: list[Job], jobs: list[Job]) -> Iterator[Chart]:
     repeats = {job.repeats: job for job in jobs if job.repeats}
-    for job in jobs:
-        if job.trials == 1 or job.repeats or (winner := store.winner(job)) is None:
-            continue
-        trials = store.trials(job.id)
+    for job in searches:
+        trials, winner = store.trials(job.id), store.winner(job)
+        assert winner
         again = [trial.score or 0 for trial in store.trials(repeats[job.id].id, "done")] if job.id in repeats else []
         counts = ", ".join(f"{count} {state}" for state, count in sorted(Counter(t.state for t in trials).items()))
         text = f"Job {job.id}: {counts}. Best {number(winner.score)}" + f" with {show_all(winner.params)}" * bool(

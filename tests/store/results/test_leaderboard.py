@@ -1,6 +1,7 @@
 """What goes in a row, and what its footnotes own up to."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from sb.scheduler.adding.submit import add_finetune, add_pretrain
 from sb.scheduler.results.lookup import rows_of
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.paths import predictions_file
-from sb.search_spaces.tasks import TASKS, Suite
+from sb.search_spaces.tasks import GLUE, TASKS, Suite
 from sb.store.results.comparison import compare_rows
 from sb.store.results.leaderboard import OTHER_WINNER, UNFINISHED, local_rows
 
@@ -185,3 +186,13 @@ def test_a_score_that_an_old_fault_may_have_touched_has_a_note_and_a_row_of_its_
         (100, True),
     ]
     assert not isinstance(add_finetune(store, FinetuneRequest("job:1"), [task], suite)[0], Duplicate)
+
+
+def test_one_models_rows_are_those_that_it_has_among_all(store):
+    pretrained(store)
+    for model, suite in product(("job:1", "job:1@25%"), (GLUE, Suite("mine", {"rte": "RTE"}))):
+        (job,) = add_finetune(store, FinetuneRequest(model), [TASKS["rte"]], suite)
+        complete(store, job, [("done", 60)], data=model, rows=[90, 10], weights=model)
+    rows = local_rows(store)
+    assert [rows_of(store, "job:1"), rows_of(store, "job:1@25%")] == [rows[:2], rows[2:]]
+    assert rows_of(store, ["job:1", "job:1@25%"]) == rows

@@ -10,6 +10,7 @@ from sb.scheduler.adding.requests import PretrainRequest
 from sb.scheduler.adding.search_space import own_space, resolve
 from sb.scheduler.adding.starts import Start, find_start, preset_start, pretraining_defaults
 from sb.scheduler.adding.task_sources import task_sources
+from sb.scheduler.adding.texts import read_corpus_texts
 from sb.scheduler.naming import locations, references
 from sb.search_spaces.cost import preset_vocabulary
 from sb.search_spaces.errors import InputError
@@ -123,7 +124,13 @@ def _check_texts(spec: PretrainSpec, origin: Start) -> list[str]:
     """Returns notes on unknown tokens. OpenWebText is English, which any tokenizer of the paper's knows."""
     if origin.job is None and not origin.has_papers_tokenizer:
         check_pretraining_tokenizer(origin.folder, origin.vocabulary)
-    return []
+    corpora = [corpus for corpus in (spec.corpus, spec.eval_corpus) if corpus and corpus != OPENWEBTEXT]
+    if corpora and origin.has_papers_tokenizer:
+        try:
+            _ = origin.folder
+        except InputError:  # the run may have the Hub, where this command has not
+            return [f"The corpus was not checked for unknown tokens, since {origin.tokenizer} could not be fetched."]
+    return [note for corpus in corpora for note in read_corpus_texts(origin.name, corpus, origin.vocabulary)]
 
 
 def _recipe_changes(

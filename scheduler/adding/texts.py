@@ -7,7 +7,7 @@ from itertools import chain
 from statistics import fmean
 
 from sb.search_spaces.errors import InputError
-from sb.search_spaces.reading import UNKNOWN_REFUSED, percent
+from sb.search_spaces.reading import UNKNOWN_REFUSED, percent, unknown_notes
 from sb.search_spaces.settings import MAX_POSITIONS, Finetuning
 from sb.search_spaces.specs import Reading
 from sb.search_spaces.tasks import Task
@@ -43,6 +43,15 @@ def read_task_texts(
         length = min(max(length, math.ceil(covering / _LENGTH_STEP) * _LENGTH_STEP), longest)
     cut, tokens = fmean(count > length for count in lengths), fmean(min(count, length) for count in lengths)
     return length, Reading(cut, unknown, tokens, is_length_fitted=task.own and not asked)
+
+
+def read_corpus_texts(name: str, corpus: str, vocabulary: Vocabulary) -> list[str]:
+    """What is to be said of the corpus's unknown tokens."""
+    from sb.trainers.data.corpus.sources import sample_text
+
+    _, unknown = vocabulary.measure([(text,) for text in sample_text(corpus, _CORPUS_CHARACTERS)])
+    _check_unknown(unknown, corpus, name)
+    return [f"{corpus}: {note}." for note in unknown_notes(unknown)]
 
 
 def _check_unknown(share: float, texts: str, tokenizer: str) -> None:

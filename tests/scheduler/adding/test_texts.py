@@ -4,7 +4,7 @@ import csv
 
 import pytest
 
-from sb.scheduler.adding.requests import FinetuneRequest
+from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest
 from sb.scheduler.adding.submit import submit
 from sb.scheduler.api import Bench, InputError
 from sb.store.results.leaderboard import local_rows
@@ -77,3 +77,13 @@ def test_unknown_tokens_of_a_task_are_stated_and_past_a_fifth_refused(model, tab
     assert some.notes[-1].endswith("20% of the tokens are unknown to the tokenizer.")
     with pytest.raises(InputError, match=r"25% of the tokens of t are unknown.*byte-level"):
         queue(store, model(), table("many", [6] * 200, "\N{SNOWMAN}"))
+
+
+def test_unknown_tokens_of_a_corpus_are_stated_and_past_a_fifth_refused(model, store, tmp_path):
+    def pretrain(known):
+        (corpus := tmp_path / f"{known}.txt").write_text(f"{'a ' * known}\N{SNOWMAN}\n\n" * 50, encoding="utf-8")
+        return submit(store, PretrainRequest("bert", corpus=corpus, tokenizer=model()))
+
+    assert pretrain(9).notes[0].endswith("10% of the tokens are unknown to the tokenizer.")
+    with pytest.raises(InputError, match="50% of the tokens"):
+        pretrain(1)

@@ -60,7 +60,7 @@ def _panels(count: int, height: float = 2.3, has_legend: bool = False) -> tuple[
     """Margins are fixed where they can be, since fitting them takes longer than the drawing."""
     columns = min(count, 6)
     rows = math.ceil(count / columns)
-    figure = Figure(figsize=(12, height * rows), layout="constrained" if has_legend else "none")
+    figure = Figure(figsize=(12, height * rows), layout="constrained" if has_legend else None)
     if not has_legend:
         margins = {"top": 1 - 0.28 / (height * rows), "bottom": 0.48 / (height * rows), "hspace": 0.5}
         figure.subplots_adjust(left=0.055, right=0.99, wspace=0.05 * columns, **margins)

@@ -21,7 +21,6 @@ from sb.store.results.leaderboard import Row, beside_paper, local_rows
 from sb.store.results.tables import tables
 from sb.store.summaries import tallies
 
-
 MAX_CHARTS = 24  # of each kind, and rows in one chart: each takes a third of a second and 60 kB
 
 
@@ -43,10 +42,12 @@ def render(store: Store, model: str | None) -> str:
             "pretraining": list(_pretrainings(store, pretrainings[-MAX_CHARTS:], local_rows(store) if model else rows)),
             "searches": list(_searches(store, searches[-MAX_CHARTS:], jobs)),
         }
-    is_abridged = max(map(len, (rows, pretrainings, searches))) > MAX_CHARTS
+    is_abridged = max(len(rows), len(pretrainings), len(searches)) > MAX_CHARTS
     template = files("sb.cli.results.report").joinpath("report.html").read_text(encoding="utf-8")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    return environment.from_string(template).render(leaderboards=leaderboards, appendix=appendix, latest=MAX_CHARTS * is_abridged, **figures)
+    return environment.from_string(template).render(
+        leaderboards=leaderboards, appendix=appendix, latest=MAX_CHARTS * is_abridged, **figures
+    )
 
 
 def _compute(rows: list[Row]) -> Iterator[Chart]:

@@ -9,7 +9,7 @@ runs in a process of its own, which has imported all that the worker does.
 import argparse
 import json
 import random
-import resource
+import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -56,24 +56,28 @@ FORMS: dict[str, Callable[[Path], Iterator[str]]] = {
 }
 
 
-def bare_seconds(file: Path, name: str) -> float:
+def bare_seconds(file: Path, tokenizer: Tokenizer) -> float:
     """CPU seconds a megabyte, on lines of ordinary length that are in memory already, with the result thrown away."""
-    backend = Tokenizer(hub.tokenizer_folder(name), 128).backend
     lines = [line for text in sample_text(str(file), _BARE_CHARACTERS) for line in text.split("\n")]
     lines = [line[part] for line in lines for part in chunks(len(line), 2000)]
     start = time.process_time()
     for part in chunks(len(lines), 1000):
-        backend.encode_batch_fast(lines[part], add_special_tokens=False)
+        tokenizer.backend.encode_batch_fast(lines[part], add_special_tokens=False)
     return (time.process_time() - start) / sum(len(line.encode()) + 1 for line in lines) * 1e6
+
+
+def peak_megabytes() -> float:
+    """Of this process alone: `getrusage` would count its parent's too."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1e3
 
 
 def prepare(file: Path, name: str) -> tuple[float, ...]:
     tokenizer = Tokenizer(hub.tokenizer_folder(name), 128)
-    cache, idle = ShardCache(file.parent, tokenizer), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    cache, idle = ShardCache(file.parent, tokenizer), peak_megabytes()
     start, began = time.process_time(), time.perf_counter()
     key = finish(draw_sample(cache, corpus_sources(str(file)), 10**12)).key
     seconds, wall = time.process_time() - start, time.perf_counter() - began
-    peak, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
+    peak, bare, start = peak_megabytes(), bare_seconds(file, tokenizer), time.process_time()
     sample = recall_sample(cache, key)
     assert sample
     corpus = Corpus.of(open_sample(cache, sample), None, tokenizer, pairs=True)
@@ -82,7 +86,7 @@ def prepare(file: Path, name: str) -> tuple[float, ...]:
     for step in range(900_000, 900_200):
         rng = np.random.default_rng(step)
         masker(corpus.batch(0, step, settings, rng), rng, settings, step)
-    return seconds, wall, idle / 1e3, peak / 1e3, opening, (time.process_time() - start) / 200 * 1e3
+    return seconds, bare, wall, idle, peak, opening, (time.process_time() - start) / 200 * 1e3
 
 
 def main() -> None:
@@ -95,7 +99,6 @@ def main() -> None:
     print("| Form | MB | MB/s | CPU s | Of `encode_batch_fast`'s | MB before | Peak MB | Opening | Masked batch |")
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for form in args.forms:
-            bare = None
             for megabytes in args.megabytes:
                 with tempfile.TemporaryDirectory() as folder:
                     with (path := Path(folder, "text")).open("wb") as file:
@@ -103,8 +106,9 @@ def main() -> None:
                         while file.tell() < megabytes * 1e6:
                             file.write(next(texts).encode())
                     size = path.stat().st_size / 1e6
-                    bare = bare or pool.submit(bare_seconds, path, args.tokenizer).result()
-                    seconds, wall, idle, peak, opening, batch = pool.submit(prepare, path, args.tokenizer).result()
+                    seconds, bare, wall, idle, peak, opening, batch = pool.submit(
+                        prepare, path, args.tokenizer
+                    ).result()
                 speed = f"{size / wall:.1f} | {seconds:.1f} | {seconds / size / bare:.0%}"
                 rest = f"{idle:.0f} | {peak:.0f} | {opening:.2f} s | {batch:.1f} ms"
                 print(f"| {form} | {size:,.0f} | {speed} | {rest} |", flush=True)

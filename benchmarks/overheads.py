@@ -1,10 +1,11 @@
-"""What `sb` costs besides training: its start, the time between trials, memory over many trials, and light commands.
+"""What `sb` costs besides training: its start, the time between trials, memory over many trials, and other commands.
 
 Any further options go to `sb queue add finetune`, to time a real search in place of a tiny one on an invented language.
 """
 
 import argparse
 import os
+import shlex
 import statistics
 import subprocess
 import sys
@@ -156,9 +157,34 @@ def light_commands(folder: Path) -> None:
         print(f"status {status - floor:+.2f} s, best {best - floor:+.2f} s", flush=True)
 
 
+def waits(folder: Path, glue: Path, model: str) -> None:
+    """Adding all tasks, and the commands that read results: on real searches alone, then among 10,000 other jobs."""
+    home = folder / "waits"
+    for seed, length in enumerate((128, 64)):  # two rows to compare
+        search = ("--model", model, "--task", "rte", "--data", glue, "--trials", 2, "--seeds", 2, "--seed", seed)
+        sb(home, "queue", "add", "finetune", *search, epochs=1, seq_len=length)
+    run_queue(home)
+    for size, others in (("small", 0), ("large", 10_000)):
+        fill(home, others, 10)
+        commands = {
+            "add --task all": f"queue add finetune --model {model} --task all --data {glue} --dry-run",
+            "export": f"export {model} --task rte --job 1 --out {folder / size}",
+            "compare": "compare job:1 job:3",
+            "report": f"report --out {folder / size}.html",
+            "best": "best",
+            "best --model": f"best --model {model}",
+        }
+        for name, command in commands.items():
+            began, before = time.perf_counter(), sum(os.times()[2:4])
+            subprocess.run([*SB, f"--home={home}", *shlex.split(command)], capture_output=True, check=True)
+            wall, cpu = time.perf_counter() - began, sum(os.times()[2:4]) - before
+            print(f"{name}, beside {others:,} other jobs: {wall:.1f} s, {cpu:.1f} s of CPU", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--only", choices=("start", "parallel", "memory", "light"))
+    parser.add_argument("--only", choices=("start", "parallel", "memory", "light", "waits"))
+    parser.add_argument("--glue", type=Path, help="GLUE's task folders, to time adding, export, compare and report.")
     parser.add_argument("--memory-trials", type=int, default=500)
     args, search = parser.parse_known_args()
     print(f"Cores: {len(os.sched_getaffinity(0))}")
@@ -169,6 +195,8 @@ def main() -> None:
             side_by_side(Path(name), search)
         if args.only in (None, "light"):
             light_commands(Path(name))
+        if args.only in (None, "waits") and args.glue:
+            waits(Path(name), args.glue, "google/bert_uncased_L-2_H-128_A-2")
         if args.only in (None, "memory"):
             many_trials(Path(name, "memory"), args.memory_trials)
 

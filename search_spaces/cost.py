@@ -10,6 +10,9 @@ CHARACTERS_A_TOKEN = 4.2  # in GLUE, under BERT's tokenizer
 # Every pretraining prepares this many tokens, and holds out documents among them, so runs of any length share those.
 LEAST_SAMPLE = 4_000_000
 _UPDATE = 200  # operations that take as long as Adam does over one parameter, which memory bounds
+_MUON = 25  # for each weight of the layers and each unit of their width: five Newton-Schulz steps
+_ELEMENTWISE = 300  # for each state of a layer: norms, GELU, dropout and copies, which weigh most in a narrow model
+_HELD_OUT_INPUTS = 512
 
 
 def preset_vocabulary(settings: Pretraining) -> int:
@@ -54,7 +57,10 @@ class Size(NamedTuple):
 
     def operations(self, tokens: float) -> float:
         """For one sequence, forward and back: six for each weight and token, and attention's own products."""
-        return 6 * tokens * (self.layer_weights + 2 * self.layers * self.hidden * tokens)
+        return 6 * tokens * (self.layer_weights + self.layers * self.hidden * (2 * tokens + _ELEMENTWISE))
+
+    def update(self, optimizer: str) -> float:
+        return _UPDATE * self.parameters + (optimizer == "muon") * _MUON * self.hidden * self.layer_weights
 
 
 class Work(NamedTuple):
@@ -62,16 +68,18 @@ class Work(NamedTuple):
 
     step: float  # operations
     steps: float
+    evaluation: float = 0  # operations: three passes forward cost as much as one of training
 
     @property
     def operations(self) -> float:
-        return self.step * self.steps
+        return self.step * self.steps + self.evaluation
 
 
-def finetuning_work(size: Size, settings: Finetuning, task: Task, rows: int) -> Work:
-    rows *= 2 if settings.both_orders and task.symmetric else 1
-    step = settings.batch_size * size.operations(min(task.tokens, settings.seq_len)) + _UPDATE * size.parameters
-    return Work(step, settings.epochs * rows / settings.batch_size)
+def finetuning_work(size: Size, settings: Finetuning, task: Task, rows: tuple[int, int], tokens: float) -> Work:
+    """`rows` are the train and dev counts, and `tokens` the length of a mean one."""
+    train, example = rows[0] * (2 if settings.both_orders and task.symmetric else 1), size.operations(tokens)
+    step = min(settings.batch_size, train) * example + size.update(settings.optimizer)
+    return Work(step, settings.epochs * max(1, train / settings.batch_size), rows[1] * example)
 
 
 def pretraining_work(size: Size, settings: Pretraining, steps: int) -> Work:
@@ -79,4 +87,4 @@ def pretraining_work(size: Size, settings: Pretraining, steps: int) -> Work:
     logits = 6 * settings.mask_rate_at(settings.steps // 2) * settings.seq_len * size.embedding * size.vocabulary
     sequence = towers * size.operations(settings.seq_len) + logits
     batch = settings.inputs_before(settings.steps) / settings.steps if settings.steps else settings.batch_size
-    return Work(batch * sequence + _UPDATE * size.parameters, steps)
+    return Work(batch * sequence + size.update(settings.optimizer), steps, _HELD_OUT_INPUTS * sequence)

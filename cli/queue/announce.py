@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from sb.scheduler.adding.submit import Added
     from sb.scheduler.adding.task_sources import TaskSource
 
+_LONG_DAYS = 7
+
 
 def explain_pretraining(jobs: list[Job], spec: PretrainSpec, task: Task, dry_run: bool) -> None:
     """One that a finetuning had to queue."""
@@ -69,27 +71,32 @@ def announce(store: Store, added: Added, dry_run: bool) -> None:
             after = f", after job {job.needs}" if job.needs else ""
             text = f" on {job.spec.corpus}" if isinstance(job.spec, PretrainSpec) else ""
             show(f"Queued job {job.id}: {job.title}{text}, {trials}{after}.")
-    if dry_run:
-        new = (replace(job, trials=job.added_trials) if isinstance(job, Duplicate) else job for job in jobs)
-        _preview(store, [job for job in new if job.trials], sources)
+    new = (replace(job, trials=job.added_trials) if isinstance(job, Duplicate) else job for job in jobs)
+    _estimate(store, [job for job in new if job.trials], sources, dry_run)
     if added.implied:
         explain_pretraining(jobs, added.implied[0], sources[0].task, dry_run)
 
 
-def _preview(store: Store, jobs: list[Job], sources: Sequence[TaskSource]) -> None:
+def _estimate(store: Store, jobs: list[Job], sources: Sequence[TaskSource], dry_run: bool) -> None:
     from sb.scheduler.adding.estimates import Estimator
 
     estimator = Estimator(store, jobs, {source.task.name: source.facts for source in sources})
     found = [(job, estimator.estimate(job)) for job in jobs]
-    show_json(
-        [
-            {"kind": job.kind, "trials": job.trials, "estimate": asdict(cost), "spec": asdict(job.spec)}
-            for job, cost in found
-        ]
-    )
-    for job, cost in found:
+    if dry_run:
+        show_json(
+            [
+                {"kind": job.kind, "trials": job.trials, "estimate": asdict(cost), "spec": asdict(job.spec)}
+                for job, cost in found
+            ]
+        )
+    if not found:
+        return
+    for job, cost in found if dry_run or len(found) > 1 else ():
         say(f"{job.title}: roughly {duration(cost.seconds)} and up to {size(cost.disk_bytes)} of disk.")
-    if found:
-        say(f"Nothing was queued. Roughly {duration(sum(cost.seconds for _, cost in found))} in all, going by:")
+    seconds = estimator.total(jobs)
+    say(f"{'Nothing was queued. ' * dry_run}Roughly {duration(seconds)} in all, going by:")
     for basis in dict.fromkeys(cost.basis for _, cost in found):
         say(f"  {basis}")
+    if (days := seconds / 86_400) > _LONG_DAYS:
+        span = f"{days / 365:.1f} years" if days > 365 else f"{days:.0f} days"
+        say(f"That is very long: about {span} on this machine. Try a --budget, fewer --trials or a smaller model.")

@@ -2,14 +2,16 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
-from sb.scheduler.machine.gpu import find_gpu
-from sb.scheduler.machine.processes import usable_cores
+from sb.scheduler.machine.capacity import measure
+from sb.scheduler.machine.gpu import find_gpus
 from sb.search_spaces.cost import (
     CHARACTERS_A_TOKEN,
     LEAST_SAMPLE,
@@ -24,68 +26,108 @@ from sb.search_spaces.settings import Value
 from sb.search_spaces.spaces import extremes
 from sb.search_spaces.specs import FinetuneSpec, PretrainSpec, Spec, Weights
 from sb.store.database import Store
-from sb.store.records import Job
+from sb.store.records import Job, Trial
 from sb.trainers import hub
 
-# Operations a second, where the workspace has no finished trial to go by.
-_GPU_RATE, _CORE_RATE = 10e12, 30e9
 _PRUNED_AWAY = 0.45  # of the work of a trial that can be pruned, on average
 _CHECKPOINTS = 9  # in copies of the weights: two and a draft, each with Adam's two moments
 _OPENWEBTEXT_TOKENS = 9e9
+_RECENT_JOBS = 100  # that are looked through for a speed
+_THREAD_GAIN = 0.7  # a trial's speed grows as this power of its threads
+_START_SECONDS = 10  # of `sb run`
+
+
+class _Device(NamedTuple):
+    """A first guess at its speed. The workspace's finished trials then scale the whole."""
+
+    name: str
+    rate: float  # operations a second, of one core or a whole GPU
+    layer_seconds: float  # what a layer of a step costs however small it is
+
+
+_CPU, _GPU = _Device("this CPU", 80e9, 0.001), _Device("a GPU", 20e12, 0.001)
 
 
 @dataclass(frozen=True)
 class Estimate:
-    seconds: float
+    seconds: float  # if it has the machine to itself
     disk_bytes: int  # at the most, while it runs
     basis: str
 
 
 class Estimator:
     def __init__(self, store: Store, planned: list[Job], data: Mapping[str, Facts]) -> None:
-        """`planned` are jobs that the store lacks, and `data` is what reading each task's files found."""
-        self.jobs, self.data = {job.id: job for job in (*store.jobs(), *planned)}, data
-        self.past = [(job, store.trials(job.id, "done")[-20:]) for job in store.jobs() if job.facts.size]
+        """`planned` are jobs that the store may lack, and `data` is what reading each task's files found."""
+        stored, self.capacity = store.jobs(), measure(None, find_gpus("auto"))
+        self.jobs, self.data = {job.id: job for job in (*stored, *planned)}, data
+        self.device = _GPU if self.capacity.gpus else _CPU
+        alike = (job for job in reversed(stored) if job.device in (None, self.capacity.device) and job.facts.size)
+        self.past = [(job, store.trials(job.id, "done")[-20:]) for job in islice(alike, _RECENT_JOBS)]
+
+    def total(self, jobs: Sequence[Job]) -> float:
+        """The seconds of an `sb run`, in which jobs fill the cores that others leave."""
+        alone = [(job, self.estimate(job).seconds) for job in jobs]
+        shared = sum(seconds * self._lanes(job)[1] * self._lanes(job)[2] for job, seconds in alone)
+        return _START_SECONDS + max(shared, *(seconds for _, seconds in alone))
+
+    def slowness(self, job: Job, trials: Sequence[Trial]) -> float:
+        """The time that a job's finished trials took, over the first guess."""
+        assert job.facts.size
+        works = (_work(job.spec, job.facts.size, trial.params, job.facts) for trial in trials)
+        guess = sum(self._guess(work, job.facts.size, job.threads or self.capacity.cores) for work in works)
+        return sum(trial.seconds for trial in trials) / guess
 
     def estimate(self, job: Job) -> Estimate:
         spec, facts = job.spec, self.data.get(job.task or "", Facts())
         size, key = self._size(spec), "epochs" if job.task else "batch_size"
-        first = _work(spec, size, {}, facts)
+        (threads, at_once, _), first = self._lanes(job), _work(spec, size, {}, facts)
+        slowness, basis = self._nearest(job, first)
         # Later trials, and so the winner that seeds repeat, draw their length from the space.
         lengths = [{key: value} for value in extremes(spec.space[key])] if key in spec.space else [{}]
-        usual = fmean(_work(spec, size, params, facts).operations for params in lengths)
+        usual = slowness * fmean(self._guess(_work(spec, size, params, facts), size, threads) for params in lengths)
         is_repeat = job.repeats is not None
-        prunable = job.trials - 1 if spec.prune else 0
-        operations = (usual if is_repeat else first.operations) + (job.trials - 1 - prunable * _PRUNED_AWAY) * usual
-        rate, basis = self._rate(job, first)
+        opening = usual if is_repeat else slowness * self._guess(first, size, threads)
+        later = (job.trials - 1) * (1 - _PRUNED_AWAY * spec.prune) * usual
+        seconds = max((opening + later) / at_once, opening)
         kept = 0 if is_repeat else min(job.trials, 2)  # the best trial's weights, and the live one's
         if isinstance(spec, FinetuneSpec):
-            return Estimate(operations / rate, 4 * size.parameters * (_CHECKPOINTS + kept), basis)
+            return Estimate(seconds, 4 * size.parameters * (_CHECKPOINTS + kept), basis)
         settings = spec.trial({})
-        steps = spec.budget * rate / first.step if spec.budget else settings.steps
+        steps = spec.budget / opening * first.steps if spec.budget else settings.steps
         tokens = min(max(steps * settings.batch_size * settings.seq_len, LEAST_SAMPLE), _corpus_tokens(spec.corpus))
         disk = 4 * size.parameters * (_CHECKPOINTS + kept * (1 + len(spec.milestones)))
         disk += int(tokens) * (2 if size.vocabulary <= 1 << 16 else 4)
         if spec.budget:
             return Estimate(spec.budget * job.trials, disk, "its --budget")
-        return Estimate(operations / rate, disk, basis)
+        return Estimate(seconds, disk, basis)
 
-    def _rate(self, new: Job, work: Work) -> tuple[float, str]:
-        """From the past job whose steps are nearest in size, since small steps run far below a device's peak."""
+    def _lanes(self, job: Job) -> tuple[int, int, float]:
+        """A trial's threads, the number of the job's trials that run at once, and one's share of the machine."""
+        wanted = 1 if job.kind == "pretrain" or job.trials == 1 else job.spec.lag
+        threads = self.capacity.threads(self._size(job.spec), wanted)
+        slots = self.capacity.slots if self.capacity.gpus else max(1, self.capacity.cores // threads)
+        return threads, min(wanted, job.trials, slots), 1 / slots
+
+    def _guess(self, work: Work, size: Size, threads: int) -> float:
+        rate: float = self.device.rate * (threads**_THREAD_GAIN if self.device is _CPU else 1)
+        return work.operations / rate + work.steps * size.layers * self.device.layer_seconds
+
+    def _nearest(self, new: Job, work: Work) -> tuple[float, str]:
+        """The slowness of the past job whose steps are nearest in size. Very short trials are mostly loading."""
         found = []
         for job, trials in self.past:
-            assert job.facts.size
-            works = [_work(job.spec, job.facts.size, trial.params, job.facts) for trial in trials]
-            operations, seconds = sum(item.operations for item in works), sum(trial.seconds for trial in trials)
-            if operations and seconds:
-                distance = abs(math.log(works[0].step / work.step)) + (job.kind != new.kind)
-                basis = f"an operation count, at the speed of the finished trials of job {job.id} ({job.title})"
-                found.append((distance, -job.id, operations / seconds, basis))
+            if sum(trial.seconds for trial in trials):
+                assert job.facts.size
+                past = _work(job.spec, job.facts.size, trials[0].params, job.facts)
+                distance = abs(math.log(past.step / work.step)) + (job.kind != new.kind) + 10 / (1 + past.steps)
+                if past.steps:
+                    found.append((distance, -job.id, job, trials))
         if found:
-            return min(found)[2:]
-        rate, device = (_GPU_RATE, "a GPU") if find_gpu("auto") else (_CORE_RATE * usable_cores(), "this CPU")
-        guess = f"a guess of {rate / 1e9:,.0f} GFLOP/s for {device}"
-        return rate, f"an operation count and {guess}, since no trial has finished here; it may be several times off"
+            *_, job, trials = min(found)
+            basis = f"an operation count, at the speed of the finished trials of job {job.id} ({job.title})"
+            return self.slowness(job, trials), basis
+        guess = f"a guess at the speed of {self.device.name}"
+        return 1, f"an operation count and {guess}, since no trial has finished on it here; it may be several times off"
 
     def _size(self, spec: Spec) -> Size:
         weights = spec.weights
@@ -96,18 +138,25 @@ class Estimator:
         assert isinstance(spec, PretrainSpec)
         settings = spec.trial({})
         if (file := Path(str(spec.tokenizer)) / "tokenizer.json").is_absolute() and file.exists():
-            return Size.of_settings(settings, len(json.loads(file.read_bytes())["model"]["vocab"]))
+            return Size.of_settings(settings, _vocabulary(file))
         return Size.of_settings(settings, preset_vocabulary(settings))
 
 
 @cache
+def _vocabulary(file: Path) -> int:
+    return len(json.loads(file.read_bytes())["model"]["vocab"])
+
+
+@cache
 def _outside_size(weights: Weights) -> Size:
-    return Size.of_config(hub.read_config(hub.fetch_config(weights.name) if weights.revision else Path(weights.name)))
+    return Size.of_config(hub.read_config(hub.model_folder(weights)))
 
 
 def _work(spec: Spec, size: Size, params: Mapping[str, Value], facts: Facts) -> Work:
     if isinstance(spec, FinetuneSpec):
-        return finetuning_work(size, spec.trial(params), spec.task, (facts.rows or spec.task.rows or [0])[0])
+        tuning = spec.trial(params)
+        tokens = spec.reading.tokens if spec.reading else min(spec.task.tokens, tuning.seq_len)
+        return finetuning_work(size, tuning, spec.task, facts.rows or spec.task.rows or (1, 1), tokens)
     settings = spec.trial(params)
     return pretraining_work(size, settings, settings.steps if facts.steps is None else facts.steps)
 

@@ -4,6 +4,7 @@ from sb.scheduler.naming.references import BY_NUMBER
 from sb.scheduler.results.lookup import rows_of
 from sb.search_spaces.errors import InputError
 from sb.store.database import Store
+from sb.store.lineage import settled
 from sb.store.results.comparison import Comparison, compare_rows, shared_tasks
 from sb.store.results.leaderboard import Row, local_rows
 
@@ -26,7 +27,9 @@ def compare(store: Store, a: str, b: str) -> list[Comparison]:
 
 def _rows(store: Store, name: str) -> list[Row]:
     if (number := BY_NUMBER.fullmatch(name)) and (job := store.job(int(number[1]))).task:
-        rows = [row for row in local_rows(store) if job.id in (*row.jobs.values(), *row.repeats.values())]
+        assert job.spec.weights
+        rows_of_job = local_rows(store, models=[settled(store, job.spec.weights).name])
+        rows = [row for row in rows_of_job if job.id in (*row.jobs.values(), *row.repeats.values())]
         if not rows:
             raise InputError(f"Job {job.id} is behind no score. `sb best --format json` lists each row's jobs.")
     elif not (rows := rows_of(store, name)):

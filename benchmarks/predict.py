@@ -3,8 +3,8 @@
     python benchmarks/predict.py GLUE_FOLDER
 
 It finetunes the model for a moment, exports it, and labels a task's training texts, repeated to each size. The
-pipeline gets the fastest of three batch sizes and of fp32 and bf16, found on the smallest file. It is timed on rows
-in the file's order, as people call it, and on rows sorted by length, which spares it nearly all padding.
+pipeline gets the fastest of two batch sizes and of fp32 and bf16, found on the smallest file. It is timed once on
+rows in the file's order, as people call it, and then on rows sorted by length, which spares it nearly all padding.
 """
 
 import argparse
@@ -71,7 +71,7 @@ def write_inputs(folder: Path, data: Path, task_name: str, sizes: list[int]) -> 
 
 def compare(folder: Path, options: argparse.Namespace) -> None:
     home, model, task = ("--home", folder / "home"), options.model, ("--task", options.task)
-    quick = ("--trials", 1, "--set", "epochs=1")
+    quick = ("--trials", 1, "--set", "epochs=1", "--set", "batch_size=256")
     run(*SB, "queue", "add", "finetune", "--model", model, *task, "--data", options.data, *quick, *home)
     run(*SB, "run", *home)
     run(*SB, "export", model, *task, "--out", folder / "export", *home)
@@ -84,15 +84,13 @@ def compare(folder: Path, options: argparse.Namespace) -> None:
             return run(*SB, "predict", model, *task, "--input", source, "--out", out, *home)
         return run(sys.executable, __file__, "pipeline", folder / "export", source, out, *tuning, side)
 
-    tried = {
-        way: label("sorted", min(options.rows), *way)[0] for way in product((32, 128, 512), ("float32", "bfloat16"))
-    }
+    tried = {way: label("sorted", min(options.rows), *way)[0] for way in product((64, 256), ("float32", "bfloat16"))}
     best = min(tried, key=tried.__getitem__)
     print("The pipeline's batch size and type:", *best)
     print("| Rows | Side | Median seconds | Range | Against sb | Peak MB |\n|---|---|---|---|---|---|")
     for size in options.rows:
         found = defaultdict(list)
-        for _, side in product(range(options.repeats), ("sb", "unsorted", "sorted")):
+        for side in ("unsorted", *("sb", "sorted") * options.repeats):
             found[side].append(label(side, size, *best))
         for side, runs in found.items():
             seconds, peaks = zip(*runs, strict=True)

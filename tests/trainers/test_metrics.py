@@ -1,5 +1,7 @@
 """Metrics."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -14,3 +16,9 @@ def test_metrics_on_worked_examples():
     scores = np.array([0, 1, 2, 3.0])
     assert task_metrics(TASKS["stsb"], np.array([[0], [1], [9], [4.0]]), scores)["spearman"] == pytest.approx(80)
     assert task_metrics(TASKS["stsb"], np.ones((4, 1)), scores) == {"spearman": 0, "pearson": 0}
+
+
+def test_f1_is_of_the_positive_class():
+    labels, constant = np.array([0, 1, 1, 1.0]), np.eye(2)[[1, 1, 1, 1]]
+    found = [task_metrics(replace(TASKS["mrpc"], positive=index), constant, labels)["f1"] for index in (0, 1)]
+    assert found == pytest.approx([0, 600 / 7])

@@ -130,6 +130,7 @@ def test_a_median_owns_up_to_failed_seeds_and_a_best_to_a_constant_winner(store)
     (best,), (median,) = local_rows(store), local_rows(store, "median")
     assert (best.scores, best.departures) == ({"rte": 61}, ["rte: the winner gives every dev example the same answer"])
     assert (median.scores, median.trials) == ({"rte": 52}, {"rte": {"started": 4, "done": 3}})
+    assert median.spread["rte"] == {"sd": pytest.approx(np.std([50, 70, 52], ddof=1)), "min": 50, "max": 70}
     assert "rte: 1 of 4 seeds failed and are left out" in median.departures
 
 
@@ -196,3 +197,11 @@ def test_one_models_rows_are_those_that_it_has_among_all(store):
     rows = local_rows(store)
     assert [rows_of(store, "job:1"), rows_of(store, "job:1@25%")] == [rows[:2], rows[2:]]
     assert rows_of(store, ["job:1", "job:1@25%"]) == rows
+
+
+def test_a_cell_never_mixes_metrics(store):
+    pretrained(store)
+    for metric, score in (("accuracy", 90), ("f1", 40)):
+        (job,) = add_finetune(store, FinetuneRequest("job:1"), [replace(TASKS["rte"], metrics=(metric,))])
+        complete(store, job, [("done", score)], data="same", rows=[90, 10], weights="same")
+    assert [(row.metrics["rte"], row.scores["rte"]) for row in local_rows(store)] == [("accuracy", 90), ("f1", 40)]

@@ -149,6 +149,10 @@ def _empty_encoder(shape: Shape) -> Encoder:
 
 def _open(auto_class: Any, folder: Path) -> tuple[Any, set[str]]:
     """The model, and the names of the weights that did not come from the folder."""
+    # Its report would call a new head missing, and callers judge what is absent themselves.
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     try:
         is_typed = "model_type" in read_config(folder)
         model, info = auto_class.from_pretrained(
@@ -162,4 +166,6 @@ def _open(auto_class: Any, folder: Path) -> tuple[Any, set[str]]:
         )
     except Exception as error:  # each file format has errors of its own
         raise InputError(f"Cannot load the model in {folder}: {str(error).strip().splitlines()[0]}") from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)
     return model, set(info["missing_keys"]) | {key for key, *_ in info["mismatched_keys"]}

@@ -33,7 +33,10 @@ def _queuing[**P](kind: Callable[P, Request]) -> Callable[Concatenate[Bench, P],
     def method(bench: Bench, /, *args: P.args, **options: P.kwargs) -> list[Job]:
         for key in options.keys() - declared.parameters.keys():
             raise unknown("argument", key, declared.parameters)
-        return submit(bench._store, kind(*args, **options)).jobs
+        added = submit(bench._store, kind(*args, **options))
+        for note in (*(remark for source in added.sources for remark in source.remarks), *added.notes):
+            print(note, file=sys.stderr)
+        return added.jobs
 
     declared = signature(kind)
     shown = [item.replace(annotation=item.empty) for item in declared.parameters.values()]

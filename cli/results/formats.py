@@ -11,6 +11,8 @@ from sb.search_spaces.tasks import GLUE
 from sb.store.results.leaderboard import Row
 from sb.store.results.tables import tables
 
+_DETAILS = ("parameters", "pretraining_hours", "tokens_seen", "passes")
+
 
 def _marked(sheet: Sheet, lines: list[list[str]], form: str) -> list[list[str]]:
     for line, mark in zip(lines, sheet.marks, strict=False):
@@ -61,10 +63,7 @@ def spreadsheet(rows: list[Row], details: bool) -> str:
     first = ["model", "source", "suite", "stat"]
     # A user's task may be called `model`.
     columns = {
-        task: f"{task}.score"
-        if task in (*first, "avg", "departures", "table", "parameters", "pretraining_hours")
-        else task
-        for task in tasks
+        task: f"{task}.score" if task in (*first, "avg", "departures", "table", *_DETAILS) else task for task in tasks
     }
     records = []
     numbers = {id(row): number for number, table in enumerate(tables(rows), 1) for row in table.rows}
@@ -75,7 +74,7 @@ def spreadsheet(rows: list[Row], details: bool) -> str:
         record |= {f"{task}.metric": metric for task, metric in row.metrics.items() if row.suite != GLUE}
         record |= {f"{task}.sd": spread["sd"] for task, spread in row.spread.items()}
         if details:
-            record |= {"parameters": row.parameters, "pretraining_hours": row.pretraining_hours}
+            record |= {key: getattr(row, key) for key in _DETAILS}
             for task, settings in row.hyperparameters.items():
                 record[f"{task}.trials"] = row.trials[task]["started"]
                 record |= {f"{task}.hours": row.finetuning_hours[task], f"{task}.settings": show_all(settings)}

@@ -88,12 +88,20 @@ def _footnote(row: Row) -> str:
 def appendix(rows: list[tuple[str, Row]]) -> list[Sheet]:
     """The costs and the winning settings of local rows, each under the name that it is given."""
     keys = list(dict.fromkeys(key for _, row in rows for found in row.hyperparameters.values() for key in found))
-    costs = Sheet("Size, and cost in device-hours", ["Model", "Parameters", "Pretraining", "Finetuning"], 1)
+    costs = Sheet(
+        "Size, and cost in device-hours",
+        ["Model", "Parameters", "Pretraining", "Finetuning", "Tokens seen", "Passes"],
+        1,
+    )
     counted = "Seeds" if any(row.stat == "median" for _, row in rows) else "Trials"
     settings = Sheet("Winning settings", ["Model", "Task", counted, *keys], 2)
     for name, row in rows:
         finetuning = sum(row.finetuning_hours.values())
-        costs.lines.append([name, millions(row.parameters), hours(row.pretraining_hours), hours(finetuning)])
+        seen = (
+            "-" if row.tokens_seen is None else f"{row.tokens_seen:,}",
+            "-" if row.passes is None else show(row.passes),
+        )
+        costs.lines.append([name, millions(row.parameters), hours(row.pretraining_hours), hours(finetuning), *seen])
         for task, found in row.hyperparameters.items():
             values = [show(found[key]) if key in found else "-" for key in keys]
             settings.lines.append([name, row.suite.titles[task], str(row.trials[task]["started"]), *values])

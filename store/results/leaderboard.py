@@ -17,7 +17,7 @@ from sb.search_spaces.tasks import GLUE, Suite
 from sb.store.database import Store
 from sb.store.lineage import settled
 from sb.store.records import Job
-from sb.store.results.provenance import pretraining_hours, pretraining_notes, pretraining_objective
+from sb.store.results.provenance import pretraining_hours, pretraining_notes, pretraining_objective, pretraining_seen
 from sb.store.summaries import Tally, tallies
 
 Stat = Literal["best", "median"]
@@ -46,6 +46,8 @@ class Row:
     metrics: dict[str, str] = field(default_factory=dict)
     hyperparameters: dict[str, dict[str, Value]] = field(default_factory=dict)
     pretraining_hours: float | None = None
+    tokens_seen: int | None = None  # in pretraining
+    passes: float | None = None  # over its corpus
     finetuning_hours: dict[str, float] = field(default_factory=dict)
     jobs: dict[str, int] = field(default_factory=dict)  # the search behind each score
     repeats: dict[str, int] = field(default_factory=dict)  # and its seed repeats
@@ -159,6 +161,8 @@ def _row(store: Store, cells: list[list[_Search]], stat: Stat, data_sets: _DataS
     row.departures.extend(f"{', '.join(tasks)}: {note}" for note, tasks in tasks_of.items())
     avg = fmean(row.scores.values()) if row.scores.keys() == spec.suite.titles.keys() else None
     has_other_data = any(_has_other_data(cell[0]) for cell in cells if cell[0].spec.task.name in row.scores)
+    tokens, passes = pretraining_seen(store, weights)
+    row = replace(row, tokens_seen=tokens, passes=passes)
     return replace(row, avg=avg, pretraining_hours=pretraining_hours(store, weights), has_other_data=has_other_data)
 
 

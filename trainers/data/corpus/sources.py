@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
+from sb.search_spaces.errors import InputError
 from sb.search_spaces.seeds import fingerprint
 from sb.search_spaces.specs import PretrainSpec
 from sb.trainers.data.corpus.hub_parts import hub_parts
@@ -60,6 +61,8 @@ def sample_text(corpus: str, characters: int) -> Iterator[str]:
 
 def local_listing(corpus: str, without: str | None = None) -> Listing | None:
     """None for a corpus on the Hub."""
+    if corpus == without:
+        raise InputError(f"{corpus} is the evaluation corpus too. Leave out --eval-corpus to hold some of it out.")
     if not Path(corpus).is_absolute():
         return None
     return list_corpus(Path(corpus), Path(without) if without and Path(without).is_absolute() else None)

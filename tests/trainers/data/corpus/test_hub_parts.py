@@ -7,8 +7,9 @@ import pytest
 
 from corpora import numbered, prepared, stream
 from local_hub import local_hub
-from sb.search_spaces.errors import Outage
+from sb.search_spaces.errors import InputError, Outage
 from sb.trainers import hub
+from sb.trainers.data.corpus.sources import corpus_sources
 
 pytestmark = pytest.mark.usefixtures("small_scale")
 FILES = {"a": range(1000, 3000), "b": range(3000, 4000)}
@@ -57,3 +58,8 @@ def test_an_outage_part_way_loses_no_work(server, counting, tokenized, tmp_path,
     resumed, count = stream(prepared("some/text", counting, tmp_path)), len(tokenized)
     assert resumed == stream(prepared("some/text", counting, tmp_path / "fresh"))
     assert len(tokenized) == 2 * count
+
+
+def test_it_cannot_be_its_own_evaluation_corpus():
+    with pytest.raises(InputError, match="evaluation corpus too"):
+        corpus_sources("some/text", "some/text")

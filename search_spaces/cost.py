@@ -9,9 +9,9 @@ from sb.search_spaces.tasks import Task
 CHARACTERS_A_TOKEN = 4.2  # in GLUE, under BERT's tokenizer
 # Every pretraining prepares this many tokens, and holds out documents among them, so runs of any length share those.
 LEAST_SAMPLE = 4_000_000
-_UPDATE = 200  # operations that take as long as Adam does over one parameter, which memory bounds
+_UPDATE = 400  # operations that take as long as Adam does over one parameter, which memory bounds
 _MUON = 25  # for each weight of the layers and each unit of their width: five Newton-Schulz steps
-_ELEMENTWISE = 300  # for each state of a layer: norms, GELU, dropout and copies, which weigh most in a narrow model
+_ELEMENTWISE = 1000  # for each state of a layer: norms, GELU, dropout and copies, which weigh most in a narrow model
 _HELD_OUT_INPUTS = 512
 
 

@@ -34,7 +34,7 @@ _CHECKPOINTS = 9  # in copies of the weights: two and a draft, each with Adam's 
 _OPENWEBTEXT_TOKENS = 9e9
 _RECENT_JOBS = 100  # that are looked through for a speed
 _THREAD_GAIN = 0.7  # a trial's speed grows as this power of its threads
-_START_SECONDS = 10  # of `sb run`
+_START_SECONDS, _TRIAL_SECONDS = 10, 1.5  # of `sb run`; and of loading and saving in a trial
 
 
 class _Device(NamedTuple):
@@ -45,7 +45,7 @@ class _Device(NamedTuple):
     layer_seconds: float  # what a layer of a step costs however small it is
 
 
-_CPU, _GPU = _Device("this CPU", 80e9, 0.001), _Device("a GPU", 20e12, 0.001)
+_CPU, _GPU = _Device("this CPU", 200e9, 0.001), _Device("a GPU", 20e12, 0.001)
 
 
 @dataclass(frozen=True)
@@ -110,16 +110,16 @@ class Estimator:
 
     def _guess(self, work: Work, size: Size, threads: int) -> float:
         rate: float = self.device.rate * (threads**_THREAD_GAIN if self.device is _CPU else 1)
-        return work.operations / rate + work.steps * size.layers * self.device.layer_seconds
+        return _TRIAL_SECONDS + work.operations / rate + work.steps * size.layers * self.device.layer_seconds
 
     def _nearest(self, new: Job, work: Work) -> tuple[float, str]:
-        """The slowness of the past job whose steps are nearest in size. Very short trials are mostly loading."""
+        """The slowness of the past job whose steps are nearest in size."""
         found = []
         for job, trials in self.past:
             if sum(trial.seconds for trial in trials):
                 assert job.facts.size
                 past = _work(job.spec, job.facts.size, trials[0].params, job.facts)
-                distance = abs(math.log(past.step / work.step)) + (job.kind != new.kind) + 10 / (1 + past.steps)
+                distance = abs(math.log(past.step / work.step)) + (job.kind != new.kind)
                 if past.steps:
                     found.append((distance, -job.id, job, trials))
         if found:

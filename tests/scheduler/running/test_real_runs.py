@@ -285,7 +285,7 @@ def test_a_failed_job_blocks_only_what_needs_it(language, tmp_path):
 
 ADD_MANY = """
 import sys
-from multiprocessing import Process
+from multiprocessing.context import ForkProcess as Process
 import sb.scheduler.adding.submit
 from sb.cli.main import app
 add = "queue add pretrain --model roberta --priority -1 --seed".split()

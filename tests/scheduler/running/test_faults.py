@@ -262,7 +262,7 @@ def test_a_compilation_is_announced_at_once_and_a_stop_need_not_wait_for_it(stor
 
 def test_kills_on_either_side_of_every_commit_and_rename_change_nothing():
     harness = ROOT / "benchmarks" / "crashes.py"
-    result = subprocess.run([sys.executable, harness, "--no-ray", "--kills=50"], capture_output=True, text=True)
+    result = subprocess.run([sys.executable, harness, "--no-ray", "--kills=80"], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     kills = {line[7:]: int(line[:5]) for line in result.stdout.splitlines()[:-2]}
     assert min(kills.values()) > 0

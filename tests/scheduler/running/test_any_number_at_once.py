@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from made_up import MadeUpWorker, bowl, search, send, start, work
 
+from made_up import MadeUpWorker, bowl, search, send, start, work
 from sb.cli.progress.phrases import positions
 from sb.cli.progress.status import status_fields
 from sb.scheduler.machine.capacity import Capacity

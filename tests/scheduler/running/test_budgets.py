@@ -1,6 +1,6 @@
 import pytest
-from made_up import send, start
 
+from made_up import send, start
 from sb.scheduler.adding.requests import PretrainRequest
 from sb.scheduler.adding.submit import add_pretrain
 from sb.search_spaces.facts import Facts

@@ -4,8 +4,8 @@ from itertools import product
 from statistics import geometric_mean
 
 import pytest
-from made_up import MadeUpWorker, bowl, search, send, start, table, work
 
+from made_up import MadeUpWorker, bowl, search, send, start, table, work
 from sb.scheduler.machine.capacity import Capacity
 from sb.scheduler.running.crashes import MAX_CRASHES
 from sb.scheduler.running.in_process import run_in_process

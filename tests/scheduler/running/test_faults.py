@@ -11,9 +11,9 @@ from contextlib import contextmanager
 import psutil
 import pytest
 import torch
-from made_up import start
 from safetensors.torch import load_file, save
 
+from made_up import start
 from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest
 from sb.scheduler.adding.submit import add_finetune, add_pretrain
 from sb.scheduler.machine.capacity import Capacity

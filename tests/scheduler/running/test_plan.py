@@ -5,8 +5,8 @@ from dataclasses import replace
 import pynvml
 import pytest
 import transformers
-from made_up import send, start
 
+from made_up import send, start
 from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest
 from sb.scheduler.adding.submit import add_finetune, add_pretrain
 from sb.scheduler.machine.capacity import measure

@@ -9,8 +9,8 @@ from unittest.mock import Mock
 import psutil
 import pynvml
 import pytest
-from made_up import search
 
+from made_up import search
 from sb.scheduler.adding.requests import PretrainRequest
 from sb.scheduler.adding.submit import add_pretrain
 from sb.scheduler.machine.capacity import Capacity

@@ -1,5 +1,6 @@
 """Labels new examples with a finetuned model, from the folder that an export comes from."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -33,6 +34,9 @@ class Winner:
     def __init__(self, folder: Path, seq_len: int, batch_size: int | None, plugins: Sequence[Plugin]) -> None:
         if not folder.is_dir():
             raise InputError(f"The winner's weights are no longer in {folder}.")
+        # On a CPU, torch keeps a half-precision kernel for each shape of batch, up to 1,024: hundreds of MB.
+        for name in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
+            os.environ.setdefault(name, "64")
         transformers.logging.disable_progress_bar()
         self.tokenizer, self.hardware, self.batch_size = Tokenizer(folder, seq_len), Hardware.find(), batch_size
         self.hardware.check()

@@ -53,7 +53,7 @@ PRETRAIN, FINETUNE = "queue add pretrain --model bert", "queue add finetune --mo
         (f"{PRETRAIN} --budget soon", "such as 6h"),
         (f"{PRETRAIN} --steps 5 --milestones 9", "past the last step"),
         (f"{PRETRAIN} --corpus corpus.tx", "Did you mean 'corpus.txt'"),
-        (f"{PRETRAIN} --corpus glue", "not a corpus file"),
+        (f"{PRETRAIN} --corpus glue", "no column is named 'text'"),
         (f"{PRETRAIN} --corpus someone/nothing", "someone/nothing.*--corpus PATH"),
         (f"{PRETRAIN} --tokenizer glue", "holds no vocabulary"),
         (f"{PRETRAIN} --name a@b", "no '@'"),

@@ -2,8 +2,11 @@
 
 import json
 import os
+import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +45,14 @@ def sb(home, *args, code=0, env=None):
 
 def sb_json(home, *args):
     return json.loads(sb(home, *args, "--format", "json").stdout)
+
+
+def restored(name, folder):
+    """A copy of one of the workspaces that releases stored."""
+    home = shutil.copytree(ROOT / "tests" / "released" / name, folder / "home")
+    with closing(sqlite3.connect(home / "sb.db")) as database:
+        database.executescript((home / "sb.sql").read_text().replace("HOME", str(home)))
+    return home
 
 
 def random_inputs(lengths, seed=0, types=2):
@@ -135,6 +146,17 @@ class Plain(torch.nn.Module):
         context = self.one * torch.nn.functional.scaled_dot_product_attention(q, k, v, bias.clone())
         bias[..., 0] -= 5  # which must not reach the next layer
         return context
+"""
+COUNTING = """
+@objective("counting")
+class Counting(ReplacedTokens):
+    def __init__(self, shape, settings):
+        super().__init__(shape, settings)
+        self.register_buffer("seen", torch.zeros(()))
+        self.register_buffer("awkward", torch.rand(2, 3).bfloat16().T)
+
+    def loss(self, batch):
+        return super().loss(batch) * self.seen.add_(1).sqrt()
 """
 HALVED = """
 @objective("halved")

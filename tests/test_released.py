@@ -3,7 +3,6 @@
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 import transformers
@@ -13,16 +12,10 @@ from sb.scheduler.results.export import export
 from sb.scheduler.running.in_process import run_in_process
 from sb.store.database import Store
 from sb.store.workspace import Workspace
+from support import restored
 
 
-def restored(release, folder):
-    home = shutil.copytree(release, folder / "home")
-    with closing(sqlite3.connect(home / "sb.db")) as database:
-        database.executescript((home / "sb.sql").read_text().replace("HOME", str(home)))
-    return home
-
-
-@pytest.mark.parametrize("release", sorted((Path(__file__).parent / "released").iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
 def test_a_released_workspace_opens_whole_and_goes_on(release, tmp_path):
     """It has a finished pretraining by the fast recipe, and a search that was stopped inside its second trial."""
     home = restored(release, tmp_path)
@@ -43,7 +36,7 @@ def test_a_released_workspace_opens_whole_and_goes_on(release, tmp_path):
 @pytest.mark.parametrize("removed", ["texts", "cache"])
 def test_a_pretraining_that_was_left_halfway_finishes_and_its_row_says_so(removed, tmp_path):
     """It needs either its tokenized text or its files."""
-    home = restored(Path(__file__).parent / "halfway" / "0.1.0", tmp_path)
+    home = restored("0.1.0-pretraining", tmp_path)
     shutil.rmtree(home / removed)
     store = Store(Workspace(home))
     seen = store.last_event()

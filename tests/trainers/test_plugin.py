@@ -16,20 +16,8 @@ from sb.trainers.models.formats.load import load_weights
 from sb.trainers.models.packing import pack
 from sb.trainers.models.shape import Shape
 from sb.trainers.plugin import load
-from support import EXAMPLES, HALVED, PLAIN, PLUGIN_IMPORTS, TINY, VOCAB, random_inputs
+from support import COUNTING, EXAMPLES, HALVED, PLAIN, PLUGIN_IMPORTS, TINY, VOCAB, random_inputs
 from trial_runs import broken_run, reports
-
-COUNTING = """
-@objective("counting")
-class Counting(ReplacedTokens):
-    def __init__(self, shape, settings):
-        super().__init__(shape, settings)
-        self.register_buffer("seen", torch.zeros(()))
-        self.register_buffer("awkward", torch.rand(2, 3).bfloat16().T)
-
-    def loss(self, batch):
-        return super().loss(batch) * self.seen.add_(1).sqrt()
-"""
 
 
 @pytest.mark.parametrize("static", [False, True])

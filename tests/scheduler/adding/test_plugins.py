@@ -9,20 +9,8 @@ from sb.scheduler.adding.submit import add_finetune, add_pretrain
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.presets import SEARCHES
 from sb.search_spaces.tasks import TASKS
-from support import PLAIN
+from support import COUNTING, PLAIN
 from trial_runs import reports
-
-COUNTING = """
-@objective("counting")
-class Counting(ReplacedTokens):
-    def __init__(self, shape, settings):
-        super().__init__(shape, settings)
-        self.register_buffer("seen", torch.zeros(()))
-        self.register_buffer("awkward", torch.rand(2, 3).bfloat16().T)
-
-    def loss(self, batch):
-        return super().loss(batch) * self.seen.add_(1).sqrt()
-"""
 
 
 def test_a_presets_name_has_one_meaning(pretraining, write_plugin):

@@ -1,10 +1,5 @@
 """Jobs that 0.1.0 began on files that are now read otherwise. 0.1.0 made their workspace: never regenerate it."""
 
-import shutil
-import sqlite3
-from contextlib import closing
-from pathlib import Path
-
 import numpy as np
 import torch
 from torch import nn
@@ -16,13 +11,12 @@ from sb.store.workspace import Workspace
 from sb.trainers import checkpoint
 from sb.trainers.jobs.changed_words import refit_words
 from sb.trainers.models.tables import UsedWords
+from support import restored
 
 
 def test_they_finish_from_their_checkpoints_with_a_note(tmp_path):
     """`leak` loses rows and words, `names` gains a dev file, `quotes` loses its quotes. The others are now refused."""
-    home = shutil.copytree(Path(__file__).parent / "begun_by_0.1.0", tmp_path / "home")
-    with closing(sqlite3.connect(home / "sb.db")) as database:
-        database.executescript((home / "sb.sql").read_text().replace("HOME", str(home)))
+    home = restored("0.1.0-own-tasks", tmp_path)
     store = Store(Workspace(home))
     seen, before = store.last_event(), [(job.facts.data, job.facts.rows) for job in store.jobs()]
     list(run_in_process(store))

@@ -49,7 +49,8 @@ def main() -> None:
     write_genres(args.data, args.home / "genre")
     for preset in args.presets:
         queue(preset, args)
-    sb(args.home, "run", "--parallel", len(os.sched_getaffinity(0)))
+    os.environ["OMP_NUM_THREADS"] = "1"  # a pretraining on each core
+    sb(args.home, "run")
     trials = finished_trials(args.home)
     print(
         "| Preset | Held-out loss | Unigram loss | Genre, pretrained | Genre, random weights |\n|---|---|---|---|---|"

@@ -165,7 +165,8 @@ def main() -> None:
     study = Study(args)
     for part in args.parts:
         table = getattr(study, part)()
-        sb(args.home, "run", "--parallel", len(os.sched_getaffinity(0)))
+        os.environ["OMP_NUM_THREADS"] = "1"  # a pretraining on each core
+        sb(args.home, "run")
         table()
 
 

@@ -45,6 +45,10 @@ TIMINGS = (
 SWITCHES = fast_settings("electra", "rtd") | dict.fromkeys(("pre_norm", "gated_ffn", "disentangled_embeddings"), True)
 
 
+def can_compile() -> bool:
+    return not (torch.cuda.is_available() and Hardware.find().compiling_obstacle)
+
+
 def check_parity(scratch: Path) -> None:
     """The gradient at the embeddings, which has passed through every layer, against transformers' in fp32."""
     workload = Cell("finetune", "electra_deberta", cells.task_data("rte", False, None, scratch), 8).workload()
@@ -54,7 +58,7 @@ def check_parity(scratch: Path) -> None:
     model = transformers.AutoModelForSequenceClassification.from_pretrained(scratch / "export")
     StockClassifier(model.to(workload.hardware.device), 0, False, True).eval()(batch).backward()
     expected, native = model.get_input_embeddings().weight.grad, workload.hardware.precision
-    for precision, fused, limit in (("fp32", False, 1e-3), (native, False, 0.1), (native, True, 0.1)):
+    for precision, fused, limit in (("fp32", False, 1e-3), (native, False, 0.1), (native, can_compile(), 0.1)):
         ours.zero_grad()
         with Hardware.find(precision).autocast(), compiled(fused):
             loss = ours(ours.pack(batch, static=True).to(workload.hardware.device))
@@ -111,7 +115,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         for preset in (*PRESETS, "switches"):
             check_training(preset, "static", Path(name))
-        check_training("electra_deberta", "compiled", Path(name))
+        if can_compile():
+            check_training("electra_deberta", "compiled", Path(name))
         check_parity(Path(name))
     for options in TIMINGS:
         command = [sys.executable, Path(__file__).with_name("speed.py"), *options]

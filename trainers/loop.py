@@ -93,7 +93,12 @@ class Loop:
             batches = [list(islice(small.micro_batches(step), 2)) for step in range(BATCHES)]
             return verify(model, workload.settings, self.hardware, execution, batches)
 
-        return remembered(workload.verdicts, model, workload.settings, self.hardware, execution, check).fault
+        try:
+            return remembered(workload.verdicts, model, workload.settings, self.hardware, execution, check).fault
+        except RuntimeError as error:
+            if not (is_out_of_memory(error) and self.alone):
+                raise
+            return "it ran out of memory"  # for this trial only
 
     def _give_up(self, execution: str, reason: str) -> str:
         self.workload.notices.append(f"Training goes on without {execution} steps, which {reason}")
@@ -111,6 +116,8 @@ class Loop:
             try:
                 loss = self.stepper.step(workload.micro_batches(self.step), self.step)
             except Exception as error:  # compilers and graphs fail in many ways; a real fault recurs without them
+                if self.stepper.is_torn:  # only a checkpoint has sound weights now
+                    raise
                 execution = self._adapt(error)
             else:
                 self.step += 1

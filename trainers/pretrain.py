@@ -30,6 +30,7 @@ _HELD_OUT = Pretraining(masking="token", mask_rate=0.15, mask_token_rate=1, rand
 
 class Pretrain:
     verdicts: Path | None = None
+    alone = True  # on its device, as the loop of its probe must know
 
     def __init__(
         self,
@@ -104,6 +105,6 @@ class Pretrain:
         )
         probe = Finetune(FastWeights(self.model.encoder.shape, self.model.encoder.state_dict()), data, settings, 0)
         probe.steps, probe.verdicts = self.settings.probe_steps, self.verdicts
-        for progress in Loop(probe).train_to(probe.steps):
+        for progress in Loop(probe, self.alone).train_to(probe.steps):
             yield replace(progress, phase="probing")
         return (yield from probe.measure("dev"))[data.task.metrics[0]]

@@ -124,7 +124,9 @@ class PretrainJob:
 
         # With its parent's seed, a continued run would repeat its parent's batches and masks.
         seed = derive_seed(assignment.seed, self.facts.weights) if self.facts.weights else assignment.seed
-        return Pretrain(self._model(settings, seed), self.corpus, settings, seed, self.probe, keep, milestone)
+        workload = Pretrain(self._model(settings, seed), self.corpus, settings, seed, self.probe, keep, milestone)
+        workload.alone = assignment.alone
+        return workload
 
 
 def _as_published(tokenizer: Tokenizer) -> Any:

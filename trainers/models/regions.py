@@ -45,5 +45,6 @@ def _compile(function: Callable[..., Any], backend: str) -> Any:
 
     _config.use_duck_shape = False  # sizes that are equal by chance in the first batch must not be tied
     torch._dynamo.config.specialize_float = True
-    torch._dynamo.config.recompile_limit = 64  # one worker meets every model of a queue
+    # One worker meets every model, length and dropout rate of a queue.
+    torch._dynamo.config.recompile_limit = torch._dynamo.config.accumulated_recompile_limit = 10_000
     return torch.compile(function, dynamic=True, fullgraph=True, backend=backend)

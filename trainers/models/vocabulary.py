@@ -11,7 +11,7 @@ from sb.trainers.models.regions import region
 SPARE = -100  # the target of a row that only rounds the count up
 _BLOCK = 64  # words. Tensor cores need aligned rows, and sampling first picks a block
 _IMPOSSIBLE = -30_000.0  # the logit of the words that fill the last block
-_CACHED_ROWS = 8  # of fp32 probabilities, which then stay in a CPU's cache from the softmax to the gradient
+_CACHED = 400_000  # fp32 probabilities, which then stay in a CPU's cache from the softmax to the gradient
 
 
 def guess(x: Tensor, words: Tensor, bias: Tensor, targets: Tensor, draws: Tensor | None) -> tuple[Tensor, Tensor]:
@@ -29,7 +29,7 @@ class _Guess(torch.autograd.Function):
     def forward(
         ctx: Any, x: Tensor, words: Tensor, bias: Tensor, targets: Tensor, draws: Tensor | None
     ) -> tuple[Tensor, Tensor]:
-        logits, size, results = x @ words.T, _CACHED_ROWS if x.is_cpu else len(x), []
+        logits, size, results = x @ words.T, max(1, _CACHED // len(words)) if x.is_cpu else len(x), []
         for start in range(0, len(x), size):
             rows = slice(start, start + size)
             results.append(_score(logits[rows], bias.detach(), targets[rows], None if draws is None else draws[rows]))

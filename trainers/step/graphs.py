@@ -1,5 +1,6 @@
 """CUDA graphs. A small model's step is a thousand short kernels, and launching them takes longer than running them."""
 
+import gc
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -27,13 +28,19 @@ class Graphs:
     So no call changes the training state twice, and no graph depends on another's scratch memory, which they share.
     """
 
+    _generators = 0  # how often the random generators' state has been replaced
+
     def __init__(self, device: torch.device) -> None:
         self.device, self.slots = device, dict[object, _Slot]()
-        self.pool = torch.cuda.graph_pool_handle()
+        self.pool, self.generators = torch.cuda.graph_pool_handle(), Graphs._generators
         self.stream = _idle_streams.pop() if _idle_streams else torch.cuda.Stream()
         weakref.finalize(self, _idle_streams.append, self.stream)
 
     def run(self, function: Callable[..., None], batch: Packed | None = None) -> None:
+        if self.generators != Graphs._generators:  # its graphs draw from a state that no seed reaches any more
+            self.pool, self.generators = torch.cuda.graph_pool_handle(), Graphs._generators
+            for stale in self.slots.values():
+                stale.replay = None
         key = function.__name__, batch and batch.shapes
         if (slot := self.slots.get(key)) is None:
             slot = self.slots[key] = _Slot(batch and batch.to(self.device))
@@ -48,6 +55,7 @@ class Graphs:
 
     def _record(self, function: Callable[..., None], slot: _Slot) -> Callable[[], None]:
         graph = torch.cuda.CUDAGraph()
+        gc.disable()  # an old graph or kernel that is freed meanwhile would spoil the recording
         try:
             # A recording that fails restores neither the stream nor, in torch 2.11, the random generator.
             with torch.cuda.stream(self.stream), torch.cuda.graph(graph, self.pool, self.stream, "thread_local"):
@@ -55,7 +63,10 @@ class Graphs:
         except Exception:
             for generator in torch.cuda.default_generators:
                 generator.graphsafe_set_state(generator.clone_state())
+            Graphs._generators += 1
             raise
+        finally:
+            gc.enable()
         return graph.replay
 
     def _warm_up(self, function: Callable[..., None], slot: _Slot) -> None:

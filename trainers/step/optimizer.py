@@ -1,6 +1,6 @@
 """The update as ELECTRA sets it up: AdamW with layer-wise rates, a schedule, clipping, optional bias correction."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import partial
 
@@ -28,7 +28,11 @@ def _working_copies(model: nn.Module, dtype: torch.dtype) -> dict[Tensor, Tensor
     if dtype == torch.float32:
         return {}
     layers = [module for module in model.modules() if isinstance(module, Layer)]
-    return {p: nn.Parameter(p.detach().to(dtype)) for layer in layers for p in layer.product_parameters()}
+    owners = Counter(parameter for module in model.modules() for parameter in module.parameters(recurse=False))
+    # A copy stands in under one name, so a weight that a plug-in has tied to another gets none.
+    return {
+        p: nn.Parameter(p.detach().to(dtype)) for layer in layers for p in layer.product_parameters() if owners[p] == 1
+    }
 
 
 class Optimizer:

@@ -32,6 +32,7 @@ class Stepper:
         self.optimizer, self.execution, self.hardware = optimizer, execution, optimizer.hardware
         self.total = torch.zeros((), device=self.hardware.device)
         self.graphs = Graphs(self.hardware.device) if execution != "plain" and self.hardware.has_graphs else None
+        self.is_torn = self.has_updated = False  # torn: an update has changed some of the weights and not the rest
         optimizer.gradients = {}  # of an attempt that failed halfway
 
     def step(self, batches: Iterable[object], step: int) -> Tensor:
@@ -54,11 +55,13 @@ class Stepper:
 
     def update(self, step: int) -> None:
         self.optimizer.set_rates(step)
+        self.is_torn = not (self.graphs and self.has_updated)  # a recording changes nothing, and a replay is whole
         if self.graphs:
             self.graphs.run(self.optimizer.update)
         else:
             self.optimizer.update()
             self.optimizer.gradients = {}
+        self.is_torn, self.has_updated = False, True
 
     def _begin(self, batch: object) -> None:
         loss, found = self._gradients(batch)

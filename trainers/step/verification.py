@@ -14,10 +14,11 @@ from torch import Tensor
 from sb.search_spaces.seeds import fingerprint
 from sb.search_spaces.settings import Training
 from sb.trainers.data.corpus.masking import MaskedBatch
-from sb.trainers.device import Hardware
+from sb.trainers.device import Hardware, is_out_of_memory
 from sb.trainers.files import atomic
 from sb.trainers.models.encoder import Encoder
 from sb.trainers.models.packing import PackedModel
+from sb.trainers.models.shape import DROPOUT
 from sb.trainers.step.optimizer import Optimizer
 from sb.trainers.step.stepper import Stepper
 
@@ -39,9 +40,9 @@ def verify(
     """Trains two copies of the model side by side. Each of `batches` is a list of micro-batches."""
     try:
         return _compare(model, replace(settings, warmup_steps=0, decay_fraction=1), hardware, execution, batches)
-    except OSError:  # a full disk says nothing about the path
-        raise
     except Exception as error:  # compilers and graphs fail in many ways
+        if isinstance(error, OSError) or is_out_of_memory(error):  # which pass, and say nothing about the path
+            raise
         hardware.wait()  # raises if it is the GPU itself that has failed
         return Verdict(str(error).strip().partition("\n")[0] or type(error).__name__, {})
     finally:
@@ -77,7 +78,7 @@ def _compare(
         found = {"loss": _error(*losses(batches[step % len(batches)], step))}
         used = [(a, b) for a, b in pairs if b in plain.optimizer.gradients]
         gradients = [(fast.optimizer.gradients[a].float(), plain.optimizer.gradients[b].float()) for a, b in used]
-        floor = _NOISE * torch.stack([expected.norm() for _, expected in gradients]).norm()
+        floor = _NOISE * torch.stack([expected.norm() for _, expected in gradients]).nan_to_num(0, 0).norm()
         found["gradient"] = torch.stack([_error(*pair, floor) for pair in gradients]).max()
         plain.optimizer.gradients = {b: fast.optimizer.gradients[a].clone() for a, b in used}
         before = _weights(plain)
@@ -115,7 +116,8 @@ def remembered(
     check: Callable[[], Verdict],
 ) -> Verdict:
     """The stored verdict on this device, torch and model. `check` gives it the first time."""
-    shapes = [repr(module.shape) for module in model.modules() if isinstance(module, Encoder)]
+    encoders = [module for module in model.modules() if isinstance(module, Encoder)]
+    shapes = [repr(item.shape.with_dropout(item.shape.dropout and DROPOUT)) for item in encoders]  # any rate but 0
     kind = repr(type(model)), shapes, [name for name, _ in model.named_parameters()], settings.optimizer
     path = folder / f"{fingerprint(hardware.name, hardware.precision, torch.__version__, execution, kind)}.json"
     with FileLock(path.with_suffix(".lock")):

@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from sb.trainers.loop import Loop
+from sb.trainers.messages import finish
 from sb.trainers.models import dropout
 from steps import SWITCHES, Recording, trained, use_graphs
 
@@ -15,6 +16,18 @@ def test_live_loops_never_share_a_stream_and_an_ended_one_hands_its_own_on(workl
     assert stream is not outer.stepper.graphs.stream
     del probe
     assert Loop(workload("finetune", "static")).stepper.graphs.stream is stream
+
+
+def test_another_loops_failed_recording_has_every_graph_recorded_again(workload, monkeypatch):
+    use_graphs(monkeypatch)
+    outer = Loop(workload("roberta", "static", dropout=0))
+    finish(outer.train_to(4))
+    before = [slot.replay for slot in outer.stepper.graphs.slots.values()]
+    with monkeypatch.context() as broken:
+        broken.setattr(Recording, "FORBIDDEN", ("_fused_adamw_",))
+        trained(workload("finetune", "static", dropout=0), notices=1)
+    finish(outer.train_to(5))
+    assert not any(slot.replay in before for slot in outer.stepper.graphs.slots.values() if slot.replay)
 
 
 def test_training_goes_on_when_recording_fails(workload, monkeypatch):

@@ -91,6 +91,18 @@ def test_a_full_disk_is_no_verdict(checked, monkeypatch, tmp_path):
     assert not list(tmp_path.glob("*.json"))
 
 
+def test_a_check_that_runs_out_of_memory_is_no_verdict(checked, monkeypatch):
+    def short(*_):
+        raise torch.OutOfMemoryError
+
+    with monkeypatch.context() as crowded:
+        crowded.setattr(verification, "_compare", short)
+        assert Loop(checked()).stepper.execution == "plain"
+        with pytest.raises(torch.OutOfMemoryError):  # so that other workers are shed first
+            Loop(checked(), alone=False)
+    assert Loop(checked()).stepper.execution == "static"
+
+
 def test_the_doctor_makes_the_same_check(checked, monkeypatch):
     monkeypatch.setattr(selftest, "_VOCABULARY", 200)
     monkeypatch.setattr(selftest, "_ROWS", 2)

@@ -3,16 +3,20 @@
 A search with a note is never pooled with one that has none, and can be queued again.
 """
 
-from pathlib import PurePath
+from functools import cache
+from pathlib import Path, PurePath
 
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.specs import FinetuneSpec, PretrainSpec
+from sb.search_spaces.vocabularies import is_cased_unawares
+
+_LOWER_CASED = "lower-cased the text of a cased vocabulary"
 
 
 def errata(spec: FinetuneSpec) -> tuple[str, ...]:
     if spec.release != "0.1.0":
         return ()
-    task, faults = spec.task, []
+    task, faults = spec.task, [_LOWER_CASED] * _was_lower_cased(spec.model.name)
     if task.own:
         faults.append(f"cut texts at {spec.settings['seq_len']} tokens and accepted unknown tokens without saying so")
         faults.append("trained on rows that are also in the dev set")
@@ -24,9 +28,13 @@ def errata(spec: FinetuneSpec) -> tuple[str, ...]:
 
 def pretraining_errata(spec: PretrainSpec, facts: Facts) -> list[str]:
     """Only 0.1.0 wrote `facts.corpus`, and only later releases write `facts.sample`."""
+    notes = []
+    final = spec.settings["final_mask_rate"]
+    if spec.release == "0.1.0" and spec.recipe == "fast" and "mask_rate" in spec.space and final:
+        notes.append(f"queued by sb 0.1.0, which moved a searched mask_rate to {final} by the last step")
     if not facts.corpus:
-        return []
-    faults, notes = [], []
+        return notes
+    faults = [_LOWER_CASED] * _was_lower_cased(spec.start.name if spec.start else str(spec.tokenizer))
     if facts.steps:
         faults.append("read a corpus from its start, not a sample of it, and began most inputs inside a sentence")
     if spec.eval_corpus and PurePath(spec.eval_corpus).is_relative_to(spec.corpus):
@@ -38,3 +46,12 @@ def pretraining_errata(spec: PretrainSpec, facts: Facts) -> list[str]:
     if facts.sample and facts.steps:
         notes.append("its pretraining began under sb 0.1.0, and went on with other inputs and other held-out text")
     return notes
+
+
+@cache
+def _was_lower_cased(source: str) -> bool:
+    """It can be told of a folder that is still there, and not of a Hub id."""
+    try:
+        return Path(source).is_absolute() and is_cased_unawares(Path(source))
+    except (OSError, ValueError):
+        return False

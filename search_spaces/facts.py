@@ -16,6 +16,7 @@ class Facts:
     rows: tuple[int, int] | None = None  # train and dev
     weights: str | None = None  # the fingerprint of those that it starts from
     tokenizer: str | None = None  # its fingerprint
+    cased_tokenizer: str | None = None  # the one that it goes on with, if it began under a release that lower-cased
     parameters: int | None = None  # of the encoder
     size: Size | None = None
     files: str | None = None  # the fingerprint of a pretraining's local text and tokenizer
@@ -38,7 +39,7 @@ class Facts:
     @property
     def examples_were_mended(self) -> bool:
         """The job began on other examples than it went on with."""
-        return self.examples not in (None, self.data)
+        return self.examples not in (None, self.data) or self.cased_tokenizer is not None
 
     def known(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if value is not None}

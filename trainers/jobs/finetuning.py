@@ -15,7 +15,7 @@ from sb.trainers.data.tasks.task_data import load_task
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.files import atomic
 from sb.trainers.finetune import Finetune
-from sb.trainers.jobs.changed_words import refit_words
+from sb.trainers.jobs.changed_words import refit_words, tokenizer_facts
 from sb.trainers.jobs.sharing import mapped
 from sb.trainers.messages import Assignment
 from sb.trainers.metrics import predictions_of
@@ -35,10 +35,10 @@ class FinetuneJob:
             self.weights = replace(self.weights, state=mapped(self.weights.state, assignment.cache / "weights"))
         self.facts = self.data.facts | Facts(
             weights=hub.weights_fingerprint(folder),
-            tokenizer=self.tokenizer.fingerprint,
             parameters=sum(tensor.numel() for tensor in self.weights.state.values()),
             size=Size.of_config(hub.read_config(folder)),
         )
+        self.facts |= tokenizer_facts(spec, known, folder, self.tokenizer.fingerprint)
         if spec.task.own and known.data and known.examples != known.data:
             # It began under a release that read the files otherwise. What that stored stays, and `examples` guards it.
             self.facts |= Facts(data=known.data, rows=known.rows)

@@ -25,6 +25,7 @@ from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.device import Hardware
 from sb.trainers.files import atomic
 from sb.trainers.jobs.budget import calibrate
+from sb.trainers.jobs.changed_words import tokenizer_facts
 from sb.trainers.messages import Assignment, Working
 from sb.trainers.models.formats.load import FastWeights, continue_from, load_weights
 from sb.trainers.models.formats.save import save_pretrained
@@ -42,9 +43,8 @@ class PretrainJob:
         self.facts = Facts(files=assignment.facts.files or files_fingerprint(spec))
         folder = assignment.folder(spec.start) if spec.start else self._own_tokenizer(assignment.job_folder)
         self.tokenizer = Tokenizer(folder, self.fixed.seq_len)
-        self.facts |= Facts(
-            tokenizer=self.tokenizer.fingerprint, size=Size.of_settings(self.fixed, len(self.tokenizer))
-        )
+        self.facts |= tokenizer_facts(spec, assignment.facts, folder, self.tokenizer.fingerprint)
+        self.facts |= Facts(size=Size.of_settings(self.fixed, len(self.tokenizer)))
         self.start: tuple[FastWeights, Path] | None = None
         if spec.start:
             weights = load_weights(folder, self.tokenizer, self.registry.attentions)

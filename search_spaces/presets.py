@@ -1,8 +1,9 @@
 """The paper's five models, and how each kind of model is finetuned."""
 
+import math
 from dataclasses import dataclass
 
-from sb.search_spaces.settings import Value
+from sb.search_spaces.settings import Finetuning, Value
 from sb.search_spaces.spaces import Choice, Range, Space
 
 OPENWEBTEXT = "Skylion007/openwebtext"
@@ -22,7 +23,9 @@ class Preset:
     settings: dict[str, Value]  # where pretraining differs from the defaults of `Pretraining`
 
 
-_SCHEDULES: Space = {"batch_size": Choice((16, 32)), "epochs": Choice((3, 10))}
+FEWEST_STEPS = 100  # about, of the shortest trial on a task of one's own
+_EPOCHS = (3, 10)
+_SCHEDULES: Space = {"batch_size": Choice((16, 32)), "epochs": Choice(_EPOCHS)}
 SEARCHES = {
     "mlm": Search({"lr": Range(1e-5, 5e-5, log=True), **_SCHEDULES}, {"lr": 5e-5}),
     "rtd": Search(
@@ -36,6 +39,15 @@ def search_by_size(hidden: int) -> Search:
     """For a model that `sb` did not pretrain. Wider models want lower rates."""
     lr = 3e-4 if hidden <= 256 else 1e-4 if hidden <= 512 else 3e-5 if hidden <= 768 else 2e-5
     return Search({"lr": Range(1e-5, 5e-4, log=True), "layer_decay": Choice((1.0, 0.9, 0.8)), **_SCHEDULES}, {"lr": lr})
+
+
+def with_enough_steps(search: Search, rows: int) -> Search:
+    """Three epochs of a few hundred rows end before a model has learned anything, so they are lengthened."""
+    stretch = FEWEST_STEPS / (_EPOCHS[0] * math.ceil(rows / Finetuning.batch_size))
+    if stretch <= 1:
+        return search
+    epochs = tuple(round(count * stretch) for count in _EPOCHS)
+    return Search({**search.space, "epochs": Choice(epochs)}, search.first | {"epochs": epochs[0]})
 
 
 _WORDPIECE = "google-bert/bert-base-uncased"

@@ -14,7 +14,7 @@ from sb.scheduler.adding.texts import read_task_texts
 from sb.scheduler.naming import references
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
-from sb.search_spaces.presets import preset_name
+from sb.search_spaces.presets import preset_name, with_enough_steps
 from sb.search_spaces.settings import Finetuning
 from sb.search_spaces.specs import FinetuneSpec, Plugin, Reading, Weights
 from sb.search_spaces.tasks import Suite
@@ -65,12 +65,13 @@ def add_searches(
                 f"{start.name} was not pretrained with {plugin.name} as it is now. Leave out --plugin: "
                 "a finetuning takes its pretraining's copy."
             )
-    search, own = finetuning_search(start), own_space(Finetuning, request.space)
+    usual, own = finetuning_search(start), own_space(Finetuning, request.space)
     # MNLI goes first when the others start from it.
     in_order = sorted(plan.tasks, key=lambda item: bool(fixed.get("from_mnli")) and item[0].task.name != "mnli")
     for source, length, reading in in_order:
-        task = source.task
-        defaults = {**search.first, "epochs": task.first_epochs, "seq_len": length}
+        task, rows = source.task, source.facts.rows
+        search = with_enough_steps(usual, rows[0]) if task.own and rows else usual
+        defaults = {"epochs": task.first_epochs, **search.first, "seq_len": length}
         settings, space = resolve(Finetuning, defaults, fixed, own or search.space)
         check_finetuning(Choices(settings, space, fixed.keys() | own.keys()), [item.task for item, *_ in plan.tasks])
         spec = FinetuneSpec(

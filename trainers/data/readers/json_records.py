@@ -31,6 +31,11 @@ def _rows(records: Iterable[tuple[int, Any]], where: object, columns: Columns, u
         if not isinstance(record, dict):
             raise InputError(f"{where}, {unit} {number}: not {_FORMS}.")
         if list(record) != keys:
+            if keys is None and len(record) > 1 and all(isinstance(cell, dict) and cell for cell in record.values()):
+                raise InputError(
+                    f"{where}, {unit} {number}: this holds whole columns, as pandas writes by default, and not "
+                    f"{_FORMS}. Save it with to_json(orient='records')."
+                )
             keys = list(record)
             names = [keys[place] for place in locate(keys, columns, f"{where}, {unit} {number}")]
         yield number, [record[name] for name in names]

@@ -28,9 +28,12 @@ _MISSING = {
     "#DIV/0!",
     "#NAME?",
     "#NUM!",
+    "[]",
 }
 # Among words these are classes in published data sets. Among numbers they are gaps.
 _MISSING_AMONG_NUMBERS = {"na", "n/a", "n.a.", "none", "null", "nil", "missing", "?", "-", "--", "."}
+# torch's ignored index and the codes of statistics packages, which are gaps among small class ids.
+_MISSING_AMONG_IDS = {"-99", "-100", "-999", "-9999"}
 _SHOWN = 10
 MAX_CLASSES = 1000
 _MOST_WORDS = 100_000  # different cells, past which only scores are read on
@@ -90,6 +93,9 @@ class LabelColumn:
     def _gaps(self) -> list[str]:
         gaps = [cell for cell in self.cells if _is_gap(cell)]
         others = self.cells.keys() - gaps
+        if (codes := others & _MISSING_AMONG_IDS) and all(cell.isdigit() and len(cell) < 2 for cell in others - codes):
+            gaps += sorted(codes) * (len(others - codes) > 1)
+            others -= set(gaps)
         if len(others) < 2 or not all(could_be_number(cell) or cell.lower() in ("true", "false") for cell in others):
             return [cell for cell in gaps if cell in _MISSING]
         return gaps

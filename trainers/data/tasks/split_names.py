@@ -114,7 +114,8 @@ def labels_file(texts: Path) -> Path | None:
 def passed_over(folder: Path, read: Sequence[Path]) -> list[str]:
     labels = [found for path in read if (found := labels_file(path))]
     used = {*read, *labels, *([folder / CLASS_NAMES] if labels else [])}
-    return [path.name for path in _files(folder) if path not in used]
+    inner = [f"{path.name}/" for path in sorted(folder.iterdir()) if path.is_dir() and path.name[0] not in "._"]
+    return [path.name for path in _files(folder) if path not in used] + inner
 
 
 def _files(folder: Path) -> list[Path]:

@@ -32,6 +32,8 @@ def read_task(task: Task, place: Path, wary: bool = True) -> dict[str, Split]:
     _check_range(task, splits["train"], files["train"][0])
     if "dev" not in splits:
         splits["train"], splits["dev"] = _hold_out(task, splits["train"], place)
+    if wary:
+        _check_dev(task, splits["dev"], files.get("dev", [place])[0])
     if place.is_dir():
         splits["train"] = _without_leaks(
             task, splits, place, [path for paths in files.values() for path in paths], wary
@@ -83,6 +85,16 @@ def _check_range(task: Task, train: Split, path: Path) -> None:
         raise InputError(
             f"The scores in {path} run from {task.offset + low:g} to {task.offset + high:g}, and ran from "
             f"{task.offset:g} to {task.offset + task.top_score:g} when the job was queued. Queue it again."
+        )
+
+
+def _check_dev(task: Task, dev: Split, path: Path) -> None:
+    """On one class, F1 and Matthews' correlation are always zero, or no higher than a constant model's."""
+    if task.labels and task.metrics[0] != "accuracy" and len(set(dev.labels)) < 2:
+        label = task.labels[int(dev.labels[0])]
+        raise InputError(
+            f"Every dev row from {path} has the label {label!r}, so {task.metrics[0]} cannot tell a good model from a "
+            "bad one. Add rows with another label."
         )
 
 

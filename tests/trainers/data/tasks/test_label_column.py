@@ -1,7 +1,7 @@
 """Labels that are missing, or several to a row, are never a class or a number."""
 
 import pytest
-from own_tables import read, table
+from own_tables import FRAME, read, table
 
 from sb.search_spaces.errors import InputError
 
@@ -9,8 +9,8 @@ from sb.search_spaces.errors import InputError
 @pytest.mark.parametrize(
     ("others", "gap"),
     [
-        *(("01", gap) for gap in ("NaN", "None", "n/a", "?", "")),
-        *(("ab", gap) for gap in ("nan", "NA", "#N/A", "NULL")),
+        *(("01", gap) for gap in ("NaN", "None", "n/a", "?", "", "-100")),
+        *(("ab", gap) for gap in ("nan", "NA", "#N/A", "NULL", "[]")),
     ],
 )
 def test_the_rows_with_no_label_are_named(others, gap, tmp_path):
@@ -83,3 +83,17 @@ def test_a_comma_is_a_decimal_comma_where_that_cannot_be_doubted(labels, metric,
 def test_a_header_is_no_example_when_the_columns_are_named(tmp_path):
     with pytest.raises(InputError, match="line 1: this looks like a header"):
         read(table(tmp_path, "ab" * 9), texts=(), label=None, columns=("text", "label"))
+
+
+@pytest.mark.parametrize("metric", ["f1", "matthews", "macro_f1"])
+def test_a_dev_set_with_one_label_is_refused_unless_the_score_is_accuracy(metric, tmp_path):
+    path = table(tmp_path, ["ok"] * 50 + ["fraud"])
+    with pytest.raises(InputError, match=f"Every dev row .* has the label 'ok', so {metric} cannot"):
+        read(path, metric)
+    assert len(read(path)[1]["dev"].labels) == 5
+
+
+def test_a_frame_saved_by_columns_is_not_taken_for_several_labels(tmp_path):
+    FRAME.to_json(tmp_path / "a.json")
+    with pytest.raises(InputError, match=r"line 1: this holds whole columns.*orient='records'"):
+        read(tmp_path / "a.json")

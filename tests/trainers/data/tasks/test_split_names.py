@@ -33,3 +33,10 @@ def test_two_files_that_may_be_the_training_set_are_refused(tmp_path):
     table(tmp_path, "ab" * 10, "a_train.csv"), table(tmp_path, "ab" * 10, "b_train.csv")
     with pytest.raises(InputError, match=r"several train files: a_train\.csv, b_train\.csv"):
         read(tmp_path)
+
+
+def test_a_folder_that_is_passed_over_is_named(tmp_path):
+    table(tmp_path, "ab" * 10, "train.csv")
+    for name in ("dev", ".git"):
+        (tmp_path / name).mkdir()
+    assert read(tmp_path)[1]["train"].remarks == ["Not used: dev/."]

@@ -15,8 +15,7 @@ def test_each_preset_learns_more_than_word_frequencies(preset, pretraining, tmp_
         "lr=2.5e-3",
         "batch_size=32",
         "dropout=0",
-        "discriminator_weight=1",
-        "generator_size=1",
+        *["discriminator_weight=1", "generator_size=1"] * preset.startswith("electra"),
         "bias_correction=true",
         milestones="none",
     )

@@ -56,9 +56,10 @@ def test_repeats_refuse_other_data_than_their_searchs(bench, finished, tmp_path)
 
 
 def test_probes_go_before_later_jobs_and_take_their_share_of_the_hours(bench, store):
-    ended = [event.job for event in store.events() if event.kind == "done" and event.trial is None]
+    started = dict.fromkeys(store.job(event.job) for event in store.events() if event.kind == "running")
     # So short a pretraining can end before the queue is looked at again. test_faults.py shows one giving way.
-    assert {store.job(job).model for job in ended[:3]} == {f"{NAME}@10", f"{NAME}@20", NAME}
+    models = [job.model for job in started if job.model.startswith(NAME)]
+    assert models[:4] == [NAME, f"{NAME}@10", f"{NAME}@20", NAME]
     early, late, whole = (bench.best(name)[0].pretraining_hours for name in (f"{NAME}@25%", f"{NAME}@20", NAME))
     assert whole == pytest.approx(bench.trials(1)[0].seconds / 3600)
     assert (early, late) == pytest.approx((whole / 4, whole / 2))

@@ -24,8 +24,8 @@ import psutil
 
 from sb.scheduler.machine.capacity import Capacity
 from sb.scheduler.running.ray.start import guard_environment
-from sb.store import edits
 from sb.store.database import Store
+from sb.store.queue import edits
 from sb.store.workspace import Workspace
 
 HOOKS = Path(__file__).with_name("crash_points")

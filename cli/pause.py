@@ -8,8 +8,8 @@ from typer import Exit, Option
 
 from sb.cli.options import Home, open_store
 from sb.cli.output import say, show
-from sb.search_spaces.durations import read_duration
-from sb.store.control import control, pause_for
+from sb.search_spaces.notation.durations import read_duration
+from sb.store.queue.control import control, pause_for
 
 _WAIT_SECONDS = 150  # a little longer than a driver waits for a checkpoint
 

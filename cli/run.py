@@ -11,11 +11,11 @@ from sb.cli.options import Home, open_store
 from sb.cli.output import say
 from sb.scheduler.running.options import RunOptions
 from sb.search_spaces.errors import InputError
-from sb.store.control import control
 from sb.store.database import Store
-from sb.store.postponing import first_postponement
-from sb.store.schedule import next_jobs
-from sb.store.summaries import summarise
+from sb.store.queue.control import control
+from sb.store.queue.postponing import first_postponement
+from sb.store.queue.schedule import next_jobs
+from sb.store.queue.summaries import summarise
 
 _MOST_PARALLEL = 64
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N for the Nth visible GPU from 0, a list of those, or all.")]

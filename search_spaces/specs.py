@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import ClassVar
 
 from sb.search_spaces.facts import Facts
-from sb.search_spaces.milestones import milestone_steps
+from sb.search_spaces.notation.milestones import milestone_steps
 from sb.search_spaces.settings import Finetuning, Pretraining, Value
 from sb.search_spaces.spaces import Space, space_from_data
 from sb.search_spaces.tasks import Suite, Task

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from sb.search_spaces.paths import predictions_file
+from sb.search_spaces.notation.paths import predictions_file
 from sb.store.database import Store
 from sb.store.lineage import is_ready
 from sb.store.records import Job

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sb.search_spaces.milestones import milestone_step
+from sb.search_spaces.notation.milestones import milestone_step
 from sb.search_spaces.specs import PretrainSpec, Weights
 from sb.store.database import Store
 from sb.store.records import Job

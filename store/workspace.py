@@ -8,7 +8,7 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock, Timeout
 
-from sb.search_spaces.paths import user_path
+from sb.search_spaces.notation.paths import user_path
 
 _RESERVE = 4 << 20  # bytes
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sb.search_spaces.errors import InputError
-from sb.search_spaces.paths import user_path
+from sb.search_spaces.notation.paths import user_path
 
 # Beside a pretrained encoder: the heads and the generator, which only further pretraining needs.
 PRETRAINING_FILE = "pretraining.safetensors"

@@ -16,9 +16,9 @@ from sb.cli.progress.curve import curve
 from sb.cli.progress.phrases import event_line, outlook, positions
 from sb.cli.progress.status import status_fields
 from sb.search_spaces.errors import InputError
+from sb.store.queue.summaries import summarise
 from sb.store.records import Event
 from sb.store.results.provenance import Seen, steps_reached, text_seen
-from sb.store.summaries import summarise
 
 _FOLLOW_SECONDS = 0.25
 

@@ -13,7 +13,7 @@ from sb.cli.output import printable, say
 from sb.cli.progress.phrases import event_line, outlook, position, positions
 from sb.scheduler.running.runner import Outcome
 from sb.store.database import Store
-from sb.store.summaries import Summary, summarise
+from sb.store.queue.summaries import Summary, summarise
 
 _LINE_SECONDS = 15
 

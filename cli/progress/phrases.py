@@ -1,9 +1,9 @@
 """Progress and events in words."""
 
 from sb.cli.output import duration, number
-from sb.search_spaces.protocol import show_all
+from sb.search_spaces.footnotes.protocol import show_all
+from sb.store.queue.summaries import Summary
 from sb.store.records import WAITING, Event, Job, Standing
-from sb.store.summaries import Summary
 from sb.trainers.messages import TOKENIZING, TRAINING
 
 _UNITS = (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3))

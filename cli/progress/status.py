@@ -4,9 +4,9 @@ from sb.cli.options import Format, FormatOption, Home, open_store
 from sb.cli.output import duration, number, show, show_json, show_table
 from sb.cli.progress.phrases import positions
 from sb.cli.queue.edit import NO_JOBS, job_fields
-from sb.store.control import control
 from sb.store.database import Store
-from sb.store.summaries import Summary, summarise
+from sb.store.queue.control import control
+from sb.store.queue.summaries import Summary, summarise
 
 
 def status(format: FormatOption = Format.table, home: Home = None) -> None:

@@ -8,8 +8,8 @@ from typer import Argument, Option
 from sb.cli.options import Format, FormatOption, Home, open_store
 from sb.cli.output import show, show_json, show_table
 from sb.search_spaces.errors import InputError
-from sb.store import edits
-from sb.store.summaries import Summary, summarise
+from sb.store.queue import edits
+from sb.store.queue.summaries import Summary, summarise
 
 Jobs = Annotated[list[int], Argument(metavar="JOB...", help="Job numbers.")]
 NO_JOBS = "No jobs yet. Start with `sb queue add --help`, or try `sb demo`."

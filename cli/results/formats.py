@@ -6,7 +6,7 @@ import re
 
 from sb.cli.results.sheets import Sheet, name_of
 from sb.scheduler.results import escaping
-from sb.search_spaces.protocol import show_all
+from sb.search_spaces.footnotes.protocol import show_all
 from sb.search_spaces.tasks import GLUE
 from sb.store.results.leaderboard import Row
 from sb.store.results.tables import tables

@@ -15,7 +15,7 @@ from sb.scheduler.naming import locations
 from sb.scheduler.results import lookup
 from sb.scheduler.results.escaping import spreadsheet
 from sb.search_spaces.errors import InputError
-from sb.search_spaces.paths import user_path
+from sb.search_spaces.notation.paths import user_path
 from sb.trainers.files import atomic
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl")

@@ -4,8 +4,8 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 
 from sb.cli.output import number
-from sb.search_spaces.paths import public_name
-from sb.search_spaces.protocol import show
+from sb.search_spaces.footnotes.protocol import show
+from sb.search_spaces.notation.paths import public_name
 from sb.search_spaces.tasks import GLUE
 from sb.store.results.leaderboard import Row
 from sb.store.results.tables import tables

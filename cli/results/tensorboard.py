@@ -8,7 +8,7 @@ from tensorboardX.proto.event_pb2 import Event
 from tensorboardX.record_writer import RecordWriter
 from tensorboardX.summary import scalar
 
-from sb.search_spaces.paths import public_name
+from sb.search_spaces.notation.paths import public_name
 from sb.store.database import Store
 from sb.store.records import Job
 from sb.store.results.curves import reports, spans

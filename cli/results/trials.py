@@ -6,9 +6,9 @@ from typer import Argument
 
 from sb.cli.options import Format, FormatOption, Home, open_store
 from sb.cli.output import duration, number, show, show_json, show_table
-from sb.search_spaces.protocol import show_all
+from sb.search_spaces.footnotes.protocol import show_all
+from sb.store.queue.summaries import summarise
 from sb.store.results.leaderboard import USUAL_SETTINGS
-from sb.store.summaries import summarise
 
 
 def trials(

@@ -3,13 +3,13 @@
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 
-from sb.search_spaces.errata import errata
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
+from sb.search_spaces.footnotes.errata import errata
 from sb.search_spaces.specs import FinetuneSpec, PretrainSpec, Spec
 from sb.store.database import Store
-from sb.store.edits import extend
 from sb.store.lineage import settled
+from sb.store.queue.edits import extend
 from sb.store.records import Job
 from sb.store.states import OPEN
 

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 
-from sb.scheduler.adding.checkpoints import check_pretraining_tokenizer
-from sb.scheduler.adding.effects import Choices, check_pretraining
-from sb.scheduler.adding.plugins import base_objective, check_choices, check_classes, own_preset, read_plugins
+from sb.scheduler.adding.checks.checkpoints import check_pretraining_tokenizer
+from sb.scheduler.adding.checks.effects import Choices, check_pretraining
+from sb.scheduler.adding.checks.plugins import base_objective, check_choices, check_classes, own_preset, read_plugins
+from sb.scheduler.adding.checks.texts import read_corpus_texts
 from sb.scheduler.adding.requests import PretrainRequest
 from sb.scheduler.adding.search_space import own_space, resolve
 from sb.scheduler.adding.starts import Start, find_start, preset_start, pretraining_defaults
 from sb.scheduler.adding.task_sources import task_sources
-from sb.scheduler.adding.texts import read_corpus_texts
 from sb.scheduler.naming import locations, references
 from sb.search_spaces.cost import preset_vocabulary
 from sb.search_spaces.errors import InputError

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any, Self, SupportsIndex
 
 from sb.scheduler.adding.option import Option, settings_of, several, switch, text, whole, with_commas, word
-from sb.search_spaces.durations import read_duration
 from sb.search_spaces.errors import InputError, unknown
-from sb.search_spaces.milestones import DEFAULT_MILESTONES, read_milestones
+from sb.search_spaces.notation.durations import read_duration
+from sb.search_spaces.notation.milestones import DEFAULT_MILESTONES, read_milestones
 from sb.search_spaces.recipes import read_recipe
 from sb.search_spaces.settings import Finetuning, Pretraining, Training, Value
 from sb.search_spaces.spaces import PACING_KEYS, Space
-from sb.store.edits import MAX_TRIALS
+from sb.store.queue.edits import MAX_TRIALS
 
 MAX_SEEDS = 100
 

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from sb.scheduler.adding.checks.effects import Choices, check_finetuning
+from sb.scheduler.adding.checks.plugins import own_preset
+from sb.scheduler.adding.checks.texts import read_task_texts
 from sb.scheduler.adding.duplicates import add_once
-from sb.scheduler.adding.effects import Choices, check_finetuning
-from sb.scheduler.adding.plugins import own_preset
 from sb.scheduler.adding.requests import FinetuneRequest
 from sb.scheduler.adding.search_space import own_space, resolve
 from sb.scheduler.adding.starts import Start, find_start, finetuning_search, preset_start
 from sb.scheduler.adding.task_sources import TaskSource
-from sb.scheduler.adding.texts import read_task_texts
 from sb.scheduler.naming import references
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts

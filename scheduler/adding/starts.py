@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from sb.scheduler.adding.checkpoints import check_model
+from sb.scheduler.adding.checks.checkpoints import check_model
 from sb.scheduler.naming import references
 from sb.search_spaces.cost import Size
 from sb.search_spaces.errors import InputError

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from sb.scheduler.adding.checks.plugins import read_plugins
 from sb.scheduler.adding.duplicates import add_new, find_duplicate
-from sb.scheduler.adding.plugins import read_plugins
 from sb.scheduler.adding.pretrain_spec import pretrain_spec
 from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest, Request
 from sb.scheduler.adding.searches import add_searches, plan_searches
@@ -17,7 +17,7 @@ from sb.scheduler.adding.starts import find_start
 from sb.scheduler.adding.task_sources import TaskSource, glue_tasks, requested_sources, task_sources
 from sb.scheduler.naming import references
 from sb.search_spaces.facts import Facts
-from sb.search_spaces.reading import reading_notes
+from sb.search_spaces.footnotes.reading import reading_notes
 from sb.search_spaces.specs import FinetuneSpec, PretrainSpec
 from sb.search_spaces.tasks import GLUE, Suite, Task
 from sb.store.database import Store

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from sb.scheduler.adding.checks.texts import sample_rows
 from sb.scheduler.adding.requests import FinetuneRequest
-from sb.scheduler.adding.texts import sample_rows
 from sb.scheduler.naming import locations
 from sb.search_spaces.errors import InputError, unknown
 from sb.search_spaces.facts import Facts

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from sb.search_spaces.errors import InputError, suggestion
-from sb.search_spaces.paths import user_path
+from sb.search_spaces.notation.paths import user_path
 
 _HUB_ID = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sb.scheduler.naming.locations import check_vocabulary, is_hub_id, local_path, nearest_path
 from sb.search_spaces.errors import InputError, suggestion
-from sb.search_spaces.milestones import read_milestone
+from sb.search_spaces.notation.milestones import read_milestone
 from sb.search_spaces.presets import PRESETS, preset_name
 from sb.search_spaces.specs import PretrainSpec, Weights
 from sb.store.database import Store

@@ -10,7 +10,7 @@ from sb.scheduler.results import lookup
 from sb.scheduler.results.escaping import markdown
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
-from sb.search_spaces.paths import public_name
+from sb.search_spaces.notation.paths import public_name
 from sb.search_spaces.specs import FinetuneSpec
 from sb.store.database import Store
 from sb.store.lineage import job_weights

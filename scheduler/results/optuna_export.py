@@ -7,7 +7,7 @@ import optuna
 from sqlalchemy import URL
 
 from sb.scheduler.search.sampler import optuna_trials
-from sb.search_spaces.paths import public_name
+from sb.search_spaces.notation.paths import public_name
 from sb.store.database import Store
 from sb.store.records import Job
 from sb.store.results.curves import spans

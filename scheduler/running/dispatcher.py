@@ -18,7 +18,7 @@ from sb.search_spaces.facts import Facts
 from sb.store.database import Store
 from sb.store.garbage import tidy
 from sb.store.lineage import start_weights
-from sb.store.postponing import postpone
+from sb.store.queue.postponing import postpone
 from sb.store.records import Job, Trial
 from sb.store.states import OPEN
 from sb.trainers.messages import COMPILING, Assignment, Attempt, Notice, Report

@@ -14,8 +14,8 @@ from sb.search_spaces.errors import InputError
 from sb.search_spaces.spaces import extremes
 from sb.search_spaces.specs import FinetuneSpec, Weights
 from sb.store.database import Store
+from sb.store.queue.schedule import next_jobs
 from sb.store.records import Job
-from sb.store.schedule import next_jobs
 
 type Key = tuple[int, int]  # a job's id and a trial's number
 

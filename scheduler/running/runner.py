@@ -22,12 +22,12 @@ from sb.scheduler.running.plan import plan
 from sb.scheduler.running.ray.start import remove_abandoned_folders
 from sb.scheduler.running.updates import disk_full
 from sb.search_spaces.errors import InputError
-from sb.search_spaces.paths import user_path
-from sb.store.control import control, note_runner
+from sb.search_spaces.notation.paths import user_path
 from sb.store.database import Store
-from sb.store.postponing import end_postponements, first_postponement
+from sb.store.queue.control import control, note_runner
+from sb.store.queue.postponing import end_postponements, first_postponement
+from sb.store.queue.schedule import next_jobs
 from sb.store.records import Job
-from sb.store.schedule import next_jobs
 from sb.store.states import OPEN
 
 _POLL_SECONDS = 0.25

@@ -6,13 +6,13 @@ from statistics import fmean
 import numpy as np
 
 from sb.search_spaces.errors import InputError
-from sb.search_spaces.paths import predictions_file
+from sb.search_spaces.notation.paths import predictions_file
 from sb.search_spaces.specs import FinetuneSpec
 from sb.store.database import Store
+from sb.store.queue.summaries import tallies
 from sb.store.records import Job, Trial
 from sb.store.results.bootstrap import Array, Estimate, difference, mean_of
 from sb.store.results.leaderboard import OTHER_WINNER, UNFINISHED, Row, repeat_notes
-from sb.store.summaries import tallies
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,18 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean, median, stdev
 from typing import Any, Literal, NamedTuple
 
-from sb.search_spaces.errata import errata
-from sb.search_spaces.paper import FEWEST_TRIALS, MOST_TRIALS, PAPER_ROWS
-from sb.search_spaces.protocol import TRICKS, finetuning_departures
-from sb.search_spaces.reading import reading_notes
+from sb.search_spaces.footnotes.errata import errata
+from sb.search_spaces.footnotes.paper import FEWEST_TRIALS, MOST_TRIALS, PAPER_ROWS
+from sb.search_spaces.footnotes.protocol import TRICKS, finetuning_departures
+from sb.search_spaces.footnotes.reading import reading_notes
 from sb.search_spaces.settings import Finetuning, Value
 from sb.search_spaces.specs import FinetuneSpec, Weights
 from sb.search_spaces.tasks import GLUE, Suite
 from sb.store.database import Store
 from sb.store.lineage import settled
+from sb.store.queue.summaries import Tally, tallies
 from sb.store.records import Job
 from sb.store.results.provenance import pretraining_hours, pretraining_notes, pretraining_objective, pretraining_seen
-from sb.store.summaries import Tally, tallies
 
 Stat = Literal["best", "median"]
 _DataSets = dict[

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from sb.search_spaces.errata import pretraining_errata
-from sb.search_spaces.milestones import milestone_step
-from sb.search_spaces.paths import public_name
+from sb.search_spaces.footnotes.errata import pretraining_errata
+from sb.search_spaces.footnotes.protocol import pretraining_departures
+from sb.search_spaces.notation.milestones import milestone_step
+from sb.search_spaces.notation.paths import public_name
 from sb.search_spaces.presets import PRESETS
-from sb.search_spaces.protocol import pretraining_departures
 from sb.search_spaces.settings import Pretraining
 from sb.search_spaces.specs import PretrainSpec, Weights
 from sb.store.database import Store

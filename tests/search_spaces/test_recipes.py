@@ -8,8 +8,8 @@ import transformers
 
 from sb.scheduler.adding.requests import PretrainRequest
 from sb.scheduler.adding.submit import add_pretrain
+from sb.search_spaces.footnotes.protocol import pretraining_departures
 from sb.search_spaces.presets import PRESETS
-from sb.search_spaces.protocol import pretraining_departures
 from sb.search_spaces.recipes import fast_settings
 from sb.search_spaces.settings import Pretraining
 from sb.trainers.hub import is_native

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sb.search_spaces.durations import read_duration
 from sb.search_spaces.errors import InputError
-from sb.search_spaces.milestones import milestone_steps, read_milestones
-from sb.search_spaces.paper import PAPER_ROWS
+from sb.search_spaces.footnotes.paper import PAPER_ROWS
+from sb.search_spaces.notation.durations import read_duration
+from sb.search_spaces.notation.milestones import milestone_steps, read_milestones
 from sb.search_spaces.seeds import derive_seed
 from sb.search_spaces.settings import Finetuning, Pretraining
 from sb.search_spaces.spaces import Choice, Range, read_space

@@ -14,11 +14,11 @@ from sb.scheduler.adding.requests import FinetuneRequest
 from sb.scheduler.adding.submit import add_finetune
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.tasks import TASKS
-from sb.store import edits
 from sb.store.database import Store
 from sb.store.garbage import collect
-from sb.store.schedule import in_order, next_jobs
-from sb.store.summaries import summarise
+from sb.store.queue import edits
+from sb.store.queue.schedule import in_order, next_jobs
+from sb.store.queue.summaries import summarise
 from sb.store.workspace import Workspace
 
 picks = st.integers(0, 7)

@@ -11,9 +11,9 @@ from sb.search_spaces.facts import Facts
 from sb.search_spaces.specs import spec_from_json
 from sb.search_spaces.tasks import TASKS
 from sb.store.database import Store
-from sb.store.schedule import next_jobs
+from sb.store.queue.schedule import next_jobs
+from sb.store.queue.summaries import summarise
 from sb.store.states import CHANGES, sources
-from sb.store.summaries import summarise
 from support import SB
 
 

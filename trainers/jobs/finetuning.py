@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sb.search_spaces.cost import Size
 from sb.search_spaces.facts import Facts
-from sb.search_spaces.paths import predictions_file
+from sb.search_spaces.notation.paths import predictions_file
 from sb.search_spaces.specs import FinetuneSpec
 from sb.trainers import hub, plugin
 from sb.trainers.data.tasks.task_data import load_task

@@ -16,7 +16,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from sb.search_spaces.protocol import show
+from sb.search_spaces.footnotes.protocol import show
 from sb.search_spaces.spaces import SCORED_TICKS, TICKS, Choice
 from sb.store.records import Job, Trial
 from sb.store.results.curves import Point, expected_best

@@ -8,7 +8,7 @@ from typer import Option
 from sb.cli.options import Home, open_store
 from sb.cli.output import show
 from sb.search_spaces.errors import InputError
-from sb.search_spaces.paths import user_path
+from sb.search_spaces.notation.paths import user_path
 from sb.trainers.files import atomic
 
 _TITLE = b"<title>Small-Bench NLP report</title>"

@@ -11,15 +11,15 @@ from sb.cli.output import duration, number
 from sb.cli.results.report import charts
 from sb.cli.results.sheets import name_of, sheets
 from sb.scheduler.results.lookup import jobs_of, rows_of
-from sb.search_spaces.paths import public_name
-from sb.search_spaces.protocol import show_all
+from sb.search_spaces.footnotes.protocol import show_all
+from sb.search_spaces.notation.paths import public_name
 from sb.search_spaces.specs import PretrainSpec
 from sb.store.database import Store
+from sb.store.queue.summaries import tallies
 from sb.store.records import Job
 from sb.store.results.curves import reports
 from sb.store.results.leaderboard import Row, beside_paper, local_rows
 from sb.store.results.tables import tables
-from sb.store.summaries import tallies
 
 MAX_CHARTS = 24  # of each kind, and rows in one chart: each takes a third of a second and 60 kB
 

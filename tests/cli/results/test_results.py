@@ -15,7 +15,7 @@ from markdown_it import MarkdownIt
 from sb.scheduler.search.new_trial import new_trial
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
-from sb.search_spaces.paths import predictions_file
+from sb.search_spaces.notation.paths import predictions_file
 from sb.store.database import Store
 from sb.store.workspace import Workspace
 

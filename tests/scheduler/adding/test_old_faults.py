@@ -7,8 +7,8 @@ import pytest
 
 from sb.scheduler.api import Bench
 from sb.scheduler.running.in_process import run_in_process
-from sb.search_spaces.errata import errata, pretraining_errata
 from sb.search_spaces.facts import Facts
+from sb.search_spaces.footnotes.errata import errata, pretraining_errata
 from sb.trainers.data import tokenizer
 
 CASED = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"

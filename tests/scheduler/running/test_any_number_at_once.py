@@ -17,9 +17,9 @@ from sb.scheduler.running.updates import Failure, Stopped
 from sb.scheduler.search.sampler import next_params
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
-from sb.store import edits
 from sb.store.garbage import collect
-from sb.store.summaries import summarise
+from sb.store.queue import edits
+from sb.store.queue.summaries import summarise
 from sb.trainers.messages import Report
 
 

@@ -11,8 +11,8 @@ from sb.scheduler.running.crashes import MAX_CRASHES
 from sb.scheduler.running.in_process import run_in_process
 from sb.scheduler.running.updates import Failure, OutOfMemory, Stopped
 from sb.search_spaces.facts import Facts
-from sb.store import edits
 from sb.store.database import Store
+from sb.store.queue import edits
 from sb.store.workspace import Workspace
 from sb.trainers.messages import Attempt, Report
 

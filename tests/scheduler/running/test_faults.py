@@ -22,10 +22,10 @@ from sb.scheduler.running.updates import OutOfMemory
 from sb.scheduler.running.worker import Worker
 from sb.search_spaces.errors import Outage
 from sb.search_spaces.tasks import TASKS
-from sb.store import edits
 from sb.store.database import Store
 from sb.store.garbage import collect
-from sb.store.summaries import summarise
+from sb.store.queue import edits
+from sb.store.queue.summaries import summarise
 from sb.store.workspace import Workspace
 from sb.trainers.finetune import Finetune
 from sb.trainers.jobs.finetuning import FinetuneJob

@@ -21,9 +21,9 @@ from sb.scheduler.running.crashes import MAX_CRASHES
 from sb.scheduler.running.driver import CRASHED, OUT_OF_MEMORY
 from sb.scheduler.running.options import RunOptions
 from sb.search_spaces.errors import InputError
-from sb.store.postponing import end_postponements, postpone
-from sb.store.schedule import next_jobs
-from sb.store.summaries import summarise
+from sb.store.queue.postponing import end_postponements, postpone
+from sb.store.queue.schedule import next_jobs
+from sb.store.queue.summaries import summarise
 
 GIB = 1 << 30
 

@@ -11,7 +11,7 @@ from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest
 from sb.scheduler.adding.submit import add_finetune, add_pretrain
 from sb.scheduler.results.lookup import rows_of
 from sb.search_spaces.facts import Facts
-from sb.search_spaces.paths import predictions_file
+from sb.search_spaces.notation.paths import predictions_file
 from sb.search_spaces.tasks import GLUE, TASKS, Suite
 from sb.store.results.comparison import compare_rows
 from sb.store.results.leaderboard import OTHER_WINNER, UNFINISHED, local_rows

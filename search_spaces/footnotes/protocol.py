@@ -5,7 +5,7 @@ from dataclasses import asdict
 from functools import cache
 
 from sb.search_spaces.facts import Facts
-from sb.search_spaces.paths import public_name
+from sb.search_spaces.notation.paths import public_name
 from sb.search_spaces.presets import OPENWEBTEXT, PRESETS, SEARCHES
 from sb.search_spaces.recipes import fast_settings
 from sb.search_spaces.seeds import fingerprint

@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from sb.store.control import Control, control
 from sb.store.database import Store
 from sb.store.lineage import is_ready, is_spent
-from sb.store.postponing import postponement
+from sb.store.queue.control import Control, control
+from sb.store.queue.postponing import postponement
+from sb.store.queue.schedule import in_order
 from sb.store.records import WAITING, Job, Standing, Trial
-from sb.store.schedule import in_order
 from sb.store.states import OPEN
 
 

@@ -3,8 +3,8 @@
 from sb.search_spaces.errors import InputError
 from sb.store.database import Store
 from sb.store.lineage import is_spent
+from sb.store.queue.schedule import in_order
 from sb.store.records import Job
-from sb.store.schedule import in_order
 from sb.store.states import OPEN
 
 MAX_TRIALS = 10_000

@@ -7,7 +7,7 @@ from itertools import chain
 from statistics import fmean
 
 from sb.search_spaces.errors import InputError
-from sb.search_spaces.reading import UNKNOWN_REFUSED, percent, unknown_notes
+from sb.search_spaces.footnotes.reading import UNKNOWN_REFUSED, percent, unknown_notes
 from sb.search_spaces.settings import MAX_POSITIONS, Finetuning
 from sb.search_spaces.specs import Reading
 from sb.search_spaces.tasks import Task

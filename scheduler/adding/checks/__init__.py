@@ -1,0 +1,1 @@
+"""What can be found wrong with a job before it is queued."""

@@ -1,0 +1,1 @@
+"""How users write lengths of time, points in a run and paths."""

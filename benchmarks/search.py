@@ -37,7 +37,7 @@ def ours(args: argparse.Namespace, home: Path, prune: bool) -> tuple[dict[str, l
     sb(home, "run")
     points, scores = defaultdict(list), defaultdict(list)
     for trial in json.loads(sb(home, "trials", "--format", "json")):
-        points[trial["task"]].append({SEARCHED[key]: value for key, value in (trial["params"] | fixed).items()})
+        points[trial["task"]].append({theirs: (trial["params"] | fixed)[key] for key, theirs in SEARCHED.items()})
         scores[trial["task"]] += [trial["score"]] * (trial["state"] == "done")
     return points, fmean(map(max, scores.values()))
 

@@ -4,6 +4,7 @@ Any further options go to `sb queue add finetune`, to time a real search in plac
 """
 
 import argparse
+import json
 import os
 import shlex
 import statistics
@@ -87,14 +88,17 @@ def start_and_search(home: Path, options: list[str]) -> None:
 
 
 def side_by_side(folder: Path, options: list[str]) -> None:
-    """Two searches that differ in their seed, one after the other and then together."""
+    """One search, with one trial at a time and then with two."""
+    tables = []
     for parallel in (1, 2):
-        home = folder / f"parallel-{parallel}"
-        for seed in (0, 1):
-            sb(home, "queue", "add", "finetune", *options, "--seed", seed)
+        sb(home := folder / f"parallel-{parallel}", "queue", "add", "finetune", *options)
         began = time.perf_counter()
         run_queue(home, f"--parallel={parallel}")
-        print(f"Two searches with --parallel {parallel}: {time.perf_counter() - began:.0f} s", flush=True)
+        print(f"With --parallel {parallel}: {time.perf_counter() - began:.0f} s", flush=True)
+        trials = json.loads(sb(home, "trials", "--format", "json"))
+        tables.append([(trial["params"], trial["state"], trial["score"]) for trial in trials])
+    pruned = sum(state == "pruned" for _, state, _ in tables[0])
+    print(f"The tables {'are equal' if tables[0] == tables[1] else 'DIFFER'}, with {pruned} trials pruned.")
 
 
 def usage(run: psutil.Process) -> tuple[float, int]:

@@ -11,13 +11,14 @@ from sb.scheduler.machine.capacity import WORKER_BYTES, Capacity
 from sb.scheduler.search.lag import outcomes_used
 from sb.search_spaces.cost import Size
 from sb.search_spaces.errors import InputError
-from sb.search_spaces.spaces import extremes
+from sb.search_spaces.spaces import TICKS, extremes
 from sb.search_spaces.specs import FinetuneSpec, Weights
 from sb.store.database import Store
 from sb.store.queue.schedule import next_jobs
-from sb.store.records import Job
+from sb.store.records import Job, Standing
 
 type Key = tuple[int, int]  # a job's id and a trial's number
+_NEAR = 0.5  # ticks before a rung
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Turn:
     number: int
     threads: int
     memory: int  # bytes, roughly
-    provisional: bool  # it is past a rung that has no verdict yet, so its work may be dropped
+    provisional: bool  # it is past a rung whose verdict is not near, so its work may be dropped
     timing: bool  # it will time a budget, which nothing may disturb
 
     @property
@@ -57,7 +58,7 @@ def fit(capacity: Capacity, turns: Sequence[Turn]) -> bool:
 def _turns(store: Store, job: Job, capacity: Capacity, live: Collection[Key]) -> Iterator[Turn]:
     """Trials that have a worker keep it. Then come the others by number, so the one that all wait for goes first."""
     standings, started = store.standings(job.id), store.started_trials(job.id)
-    begun = [(item.trial.number, bool(item.provisional)) for item in standings if item.has_work]
+    begun = [(item.trial.number, _must_wait(item, standings, live)) for item in standings if item.has_work]
     begun.sort(key=lambda item: (job.id, item[0]) not in live)
     ended = standings[0].trial.number if standings else started  # all before it have
     new = takewhile(lambda number: job.repeats or outcomes_used(job.spec, number) <= ended, range(started, job.trials))
@@ -70,6 +71,21 @@ def _turns(store: Store, job: Job, capacity: Capacity, live: Collection[Key]) ->
     # One trial tokenizes the corpus and finds the job's length for all of them.
     for number, provisional in numbers[:1] if preparing else numbers:
         yield Turn(job, number, threads, memory, provisional, timing)
+
+
+def _must_wait(own: Standing, standings: Sequence[Standing], live: Collection[Key]) -> bool:
+    """Whether its verdict is far off. Trials that started together reach a rung within seconds of each other, and one
+    that gave up its worker for those seconds would be left to run alone at the end of the search.
+    """
+    if not own.provisional or (own.trial.job, own.trial.number) not in live:
+        return bool(own.provisional)
+    rung = own.provisional[0][0]
+    for other in standings[: standings.index(own)]:
+        progress, is_live = other.trial.progress or {}, (other.trial.job, other.trial.number) in live
+        is_near = is_live and progress.get("step", 0) / progress.get("steps", 1) >= (rung - _NEAR) / TICKS
+        if not is_near and other.settled + len(other.provisional) < rung:
+            return True
+    return False
 
 
 def _size(store: Store, job: Job) -> Size | None:

@@ -13,6 +13,7 @@ from sb.scheduler.machine.capacity import measure
 from sb.scheduler.machine.gpu import find_gpus
 from sb.scheduler.running.driver import _shares
 from sb.scheduler.running.plan import plan
+from sb.scheduler.running.updates import Update
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.specs import Weights
 from sb.search_spaces.tasks import TASKS
@@ -81,6 +82,16 @@ def test_a_job_that_needs_every_core_starts_only_when_the_others_have_left(store
         assert (dispatcher.next_order(), order.stop_file.exists()) == (None, True)
         send(dispatcher, Report(8, 8, 1.0, {}), order.key)
     assert dispatcher.next_order().key == (2, 0)
+
+
+@pytest.mark.parametrize(("step", "wanted"), [(2, [0, 2]), (9, [0, 1])])
+def test_a_trial_keeps_its_worker_when_its_verdict_is_near(step, wanted, store, finetune):
+    finetune(256)
+    dispatcher = start(store, slots=2, cores=2, thread_limit=2)
+    first, second = iter(dispatcher.next_order, None)
+    dispatcher.receive(first.key, Update(None, {"phase": "training", "step": step, "steps": 80}, 1))
+    send(dispatcher, Report(1, 10, 1.0, {}), second.key)
+    assert [turn.number for turn in plan(store, dispatcher.capacity, dispatcher.live)] == wanted
 
 
 def test_seed_repeats_all_start_at_once(store, machine, finetune):

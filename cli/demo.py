@@ -26,6 +26,7 @@ def demo(
     """Pretrain, search and print a leaderboard on an invented language, with no network, in a workspace of its own."""
     say("Inventing a language, then pretraining and finetuning a tiny ELECTRA-DeBERTa on it.")
     from sb.scheduler.demo import NAME, queue_demo
+    from sb.scheduler.machine.gpu import find_gpus
     from sb.trainers.data.toy_language import CHANCE
 
     with ExitStack() as stack:
@@ -34,7 +35,8 @@ def demo(
             raise InputError(f"{keep} is a workspace with other jobs. The demo needs its own.")
         if not store.jobs():
             queue_demo(store)
-        run_queue(store, RunOptions(), f"sb demo --keep {shlex.quote(str(keep))}" if keep else None)
+        options = RunOptions(device="auto" if find_gpus("auto") else "cpu")  # a broken driver need not stop a demo
+        run_queue(store, options, f"sb demo --keep {shlex.quote(str(keep))}" if keep else None)
         show_leaderboard(local_rows(store))
     chance = ", ".join(f"{task} {score:.0f}" for task, score in CHANCE.items())
     show(f"\nThese tasks are invented, and their scores are not GLUE's. Chance: {chance}.")

@@ -58,10 +58,11 @@ class Bench:
     pretrain = _queuing(PretrainRequest)
     finetune = _queuing(FinetuneRequest)
 
-    def run(self) -> bool:
+    def run(self, device: str = "auto") -> bool:
         """Work through the queue, and say whether every job finished. An interrupt stops at a checkpoint."""
         # A process of its own: it takes over the signals, and frees the GPU's memory when it ends.
-        command = [sys.executable, "-P", "-m", "sb.cli", "run", "--home", str(self._store.workspace.root)]
+        command = [sys.executable, "-P", "-m", "sb.cli", "run", f"--home={self._store.workspace.root}"]
+        command.append(f"--device={device}")
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as runner:
             assert runner.stderr
             lines = []

@@ -58,7 +58,8 @@ def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[P
         raise InputError(f"Say how much further to pretrain {start.name}, with --steps or --budget.")
     settings, space = resolve(Pretraining, defaults | varied, fixed, searched or (RATES[recipe] if trials > 1 else {}))
     check_choices(plugins, inherited, settings, space, model)
-    check_pretraining(Choices(settings, space, asked), objective, has_probe=trials > 1 and objective == "rtd")
+    has_probe, steps = trials > 1 and objective == "rtd", None if request.budget else Pretraining.of(settings).steps
+    check_pretraining(Choices(settings, space, asked), objective, has_probe, steps)
     if start and (shape := [key for key in (*SHAPE_KEYS, "mask_decoder") if key in fixed.keys() | space.keys()]):
         raise InputError(f"{shape[0]} cannot be set: {start.name} has its own.")
     resolved, milestones = Pretraining.of(settings), list(dict.fromkeys(request.milestones + request.eval_at))
@@ -67,7 +68,7 @@ def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[P
         if milestone.isdigit() and int(milestone) > resolved.steps and not request.budget:
             raise InputError(f"The milestone {milestone} lies past the last step, {resolved.steps}.")
     probe = None
-    if trials > 1 and objective == "rtd":
+    if has_probe:
         probe = find_task(request.probe or DEFAULT_PROBE)
     elif request.probe:
         raise InputError("--probe ranks an RTD search, with --trials 2 or more. To watch one run, use --eval-at.")

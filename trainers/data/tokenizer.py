@@ -18,6 +18,9 @@ from sb.search_spaces.vocabularies import is_cased_unawares
 from sb.trainers.data.sequences import Sequences, chunks
 from sb.trainers.hub import is_native, read_config
 
+# Tokenizing takes hundreds of bytes for each character, even of what is then cut off.
+_CHARACTERS_A_TOKEN, _CHARACTERS_AT_ONCE = 100, 2_000_000  # the first is far more than any text has
+
 
 def _is_in_word(character: str) -> bool:
     """A letter, a digit, an accent, or some of a character's bytes."""
@@ -100,11 +103,13 @@ class Tokenizer:
 
     def encode_examples(self, examples: list[tuple[str, ...]]) -> Sequences:
         """Single texts or pairs with their special tokens, cut to `seq_len`, the longer text first."""
-        inputs = [texts if len(texts) == 2 else texts[0] for texts in examples]
+        most = _CHARACTERS_A_TOKEN * self.seq_len
+        inputs = [(texts[0][:most], texts[1][:most]) if len(texts) == 2 else texts[0][:most] for texts in examples]
+        longest = min(most, max(map(len, chain.from_iterable(examples))))
         ids, types, lengths = [], [], list[int]()
         self.backend.enable_truncation(self.seq_len, strategy="longest_first")
         try:
-            for part in chunks(len(inputs), 4096):
+            for part in chunks(len(inputs), min(4096, _CHARACTERS_AT_ONCE // (longest + 1))):
                 encodings = self.backend.encode_batch_fast(inputs[part])
                 ids.append(np.fromiter(chain.from_iterable(item.ids for item in encodings), np.int32))
                 types.append(np.fromiter(chain.from_iterable(item.type_ids for item in encodings), np.int8))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from sb.search_spaces.errors import InputError
-from sb.search_spaces.settings import Value
+from sb.search_spaces.settings import Pretraining, Value
 from sb.search_spaces.spaces import Space, extremes
 from sb.search_spaces.tasks import Task
 
@@ -25,8 +25,12 @@ class Choices:
                 raise InputError(f"{key} needs {what}")
 
 
-def check_pretraining(choices: Choices, objective: str, has_probe: bool) -> None:
+def check_pretraining(choices: Choices, objective: str, has_probe: bool, steps: int | None) -> None:
+    """`steps` is None under a budget."""
     _check_training(choices)
+    least = min(Pretraining.warmup_fraction, *(float(share or 0) for share in choices.values("warmup_fraction")))
+    cap = f"a shorter run: this one warms up for the most, {Pretraining.WARMUP_CAP:,} steps. Set warmup_steps."
+    choices.need(least * (steps or 0) < Pretraining.WARMUP_CAP, ("warmup_fraction",), cap)
     choices.need(
         objective == "rtd",
         ("disentangled_embeddings", "generator_size", "discriminator_weight"),

@@ -16,6 +16,7 @@ from sb.trainers.data.readers.tables import JSON, SUFFIXES, read_table
 TEXT_COLUMN = ("text", "content", "document", "body")
 MAX_DOCUMENT = 1 << 20  # characters. Longer ones go on as a new document, which keeps memory flat
 PEEK = 4096  # bytes that tell JSON from text
+_PAGE_TAG = re.compile(r'<doc id=".*>|</doc>')  # WikiExtractor puts these around each page
 _OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 
 
@@ -86,7 +87,10 @@ def _paragraphs(parts: Iterable[str], split: bool) -> Iterator[str]:
         if len(part) >= MAX_DOCUMENT and part[-1] != "\n" and (space := line.rfind(" ", -MAX_DOCUMENT // 2)) > 0:
             line, rest = line[:space], line[space + 1 :]
             size += MAX_DOCUMENT
-        if line := line.strip().removeprefix("\ufeff"):  # the mark is left where files were joined
+        line = line.strip().removeprefix("\ufeff")  # the mark is left where files were joined
+        if line.startswith("<") and _PAGE_TAG.fullmatch(line):
+            line = ""
+        if line:
             lines.append(line)
             size += len(line)
         if lines and (size >= MAX_DOCUMENT or (split and not line)):

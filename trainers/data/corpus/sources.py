@@ -14,6 +14,7 @@ from sb.trainers.data.corpus.parts import Source, file_parts
 SOURCES = 32  # about as many stretches of the corpus are sampled apart
 PART_BYTES = 256 << 10
 SOURCE_BYTES = 4_000_000  # at least. A corpus of no more is always read whole, and so is left in its order
+_MOST_SMALL_PARTS = 20_000
 _NAMED = 50
 _GOLDEN = (5**0.5 - 1) / 2
 
@@ -21,8 +22,9 @@ _GOLDEN = (5**0.5 - 1) / 2
 def corpus_sources(corpus: str, without: str | None = None, source_bytes: int | None = None) -> list[Source]:
     """Neighbouring parts make up a source, which visits them in a spread order. A large part is a source by itself."""
     source_bytes = source_bytes or SOURCE_BYTES
-    part_bytes = min(PART_BYTES, source_bytes)
-    listing = local_listing(corpus, without)
+    listing, part_bytes = local_listing(corpus, without), min(PART_BYTES, source_bytes)
+    if listing and part_bytes < PART_BYTES:  # a small sample of a large corpus must not list millions of parts
+        part_bytes = max(part_bytes, sum(stamp(file)[1] for file in listing.files) // _MOST_SMALL_PARTS)
     parts = file_parts(listing.files, part_bytes) if listing else hub_parts(corpus, SOURCES)
     total = sum(part.size for part in parts)
     if total <= source_bytes:

@@ -70,9 +70,13 @@ def likeliest_header(candidates: Iterable[Row], wanted: Wanted) -> tuple[Row, bo
     def rank(row: Row) -> tuple[int, int, int]:
         return sum(place is not None for place in find_columns(row[1], wanted.columns)), -row[0], len(row[1])
 
+    def may_be_header(row: Row) -> bool:
+        """In a file that may have none, one name some way down is a text, unless only titles stand above it."""
+        above = [len(cells) for number, cells in rows if number < row[0]]
+        return not (wanted.names and above) or rank(row)[0] > 1 or (len(wanted.names) > 1 and len(row[1]) > max(above))
+
     rows = list(candidates)
-    # In a file that may have no header, one word some way down is a text, not the name of a column.
-    best = max((row for row in rows if not wanted.names or len(row[1]) > 1 or row[0] == rows[0][0]), key=rank)
+    best = max(filter(may_be_header, rows), key=rank)
     return best, rank(best)[0] == len(wanted.columns)
 
 

@@ -74,6 +74,9 @@ def _nearest(sample: list[str], width: int) -> Dialect:
 
 def _begin_with_labels(sample: list[str], wanted: Wanted) -> bool:
     """So the user says; or else no first word is an ordinary one (`3`, `LOC:city`), or a few keep coming back."""
+    tabbed = [line.partition("\t")[0].strip() for line in sample if "\t" in line]
+    if 2 * len(tabbed) > sum(not line.isspace() for line in sample) and any(" " in first for first in tabbed):
+        return False  # a table with a stray tab: a space would cut its labels in two
     if wanted.names:
         return len(wanted.names) == 2 and not _text_is_first(wanted)
     words = [line.split(None, 1) for line in sample if line.strip()]

@@ -1,5 +1,6 @@
 """Surveys the labels of a user's training set, and refuses those that are missing or several to a row."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
@@ -9,6 +10,7 @@ from sb.search_spaces.errors import InputError
 from sb.search_spaces.tasks import Task
 from sb.trainers.data.readers.columns import Table
 from sb.trainers.data.tasks.labels import class_key, label_text
+from sb.trainers.data.tasks.labels import number as value_of
 from sb.trainers.data.tasks.several_labels import could_be_number, several_labels
 from sb.trainers.data.tasks.task_tables import labelled_tables
 
@@ -31,9 +33,10 @@ _MISSING = {
     "[]",
 }
 # Among words these are classes in published data sets. Among numbers they are gaps.
-_MISSING_AMONG_NUMBERS = {"na", "n/a", "n.a.", "none", "null", "nil", "missing", "?", "-", "--", "."}
-# torch's ignored index and the codes of statistics packages, which are gaps among small class ids.
-_MISSING_AMONG_IDS = {"-99", "-100", "-999", "-9999"}
+_MISSING_AMONG_NUMBERS = {"na", "n/a", "n.a.", "none", "null", "nil", "missing"}
+_MARKS = {"?", "-", "--", "."}  # gaps, unless other classes are marks too
+# torch's ignored index and the codes of statistics packages, which are gaps where no other label is negative.
+_CODE = re.compile(r"-(99|100|999|9999)([.,]0+)?")
 _SHOWN = 10
 MAX_CLASSES = 1000
 _MOST_WORDS = 100_000  # different cells, past which only scores are read on
@@ -59,7 +62,7 @@ class LabelColumn:
                         f"over {_MOST_WORDS:,} different labels, such as {cell[:40]!r}: too many for classes. "
                         f"The limit is {MAX_CLASSES:,}. Is {task.label_columns[0]} the label column?",
                     )
-                if self.cells[cell] <= _SHOWN and (not is_past or _is_gap(cell)):
+                if self.cells[cell] <= _SHOWN and (not is_past or _is_gap(cell) or _CODE.fullmatch(cell)):
                     self.places.setdefault(cell, []).append((index, number))
                 self.characters += sum(len(str(text)) for text in texts)
         if not self.cells:
@@ -93,12 +96,14 @@ class LabelColumn:
     def _gaps(self) -> list[str]:
         gaps = [cell for cell in self.cells if _is_gap(cell)]
         others = self.cells.keys() - gaps
-        if (codes := others & _MISSING_AMONG_IDS) and all(cell.isdigit() and len(cell) < 2 for cell in others - codes):
-            gaps += sorted(codes) * (len(others - codes) > 1)
-            others -= set(gaps)
-        if len(others) < 2 or not all(could_be_number(cell) or cell.lower() in ("true", "false") for cell in others):
-            return [cell for cell in gaps if cell in _MISSING]
-        return gaps
+        if codes := set(filter(_CODE.fullmatch, others)):
+            values = [value_of(cell) for cell in others - codes]
+            if len(values) > 1 and all(value >= 0 for value in values) and 100 not in values:  # not a scale of ±100
+                gaps, others = gaps + sorted(codes), others - codes
+        if len(others) > 1 and all(could_be_number(cell) or cell.lower() in ("true", "false") for cell in others):
+            return gaps
+        are_words = len(others) > 1 and all(any(map(str.isalnum, cell)) for cell in others)
+        return [cell for cell in gaps if cell in _MISSING or (are_words and cell in _MARKS)]
 
     def _refuse_missing(self, gaps: list[str]) -> None:
         if gaps:
@@ -129,7 +134,7 @@ class LabelColumn:
 
 
 def _is_gap(cell: str) -> bool:
-    return cell in _MISSING or cell.lower() in _MISSING_AMONG_NUMBERS
+    return cell in _MISSING or cell in _MARKS or cell.lower() in _MISSING_AMONG_NUMBERS
 
 
 def _cell(label: object) -> str:

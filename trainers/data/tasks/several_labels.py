@@ -5,11 +5,16 @@ from collections.abc import Collection
 
 _LIST = re.compile(r"\[(.*)\]|\((.*,.*)\)|\{(.*,.*)\}")
 _IDS = re.compile(r"(0|[1-9]\d*)(,(0|[1-9]\d*))*")
+_PADDED = re.compile(r"0\d")
 _DECIMAL = re.compile(r"[+−-]?[\d.]*,?\d+([eE][+-]?\d+)?")
 
 
 def several_labels(cells: Collection[str]) -> tuple[str, int] | None:
     """A cell that holds several labels, and how many different ones the column has. `cells` are its distinct ones."""
+    if any(map(_PADDED.match, cells)):  # `01,02`: no number begins so
+        found_ids = {label for cell in cells for label in cell.split(",")}
+        if all(map(str.isdigit, found_ids)) and (cell := next((cell for cell in cells if "," in cell), None)):
+            return cell, len(found_ids)
     if all(_DECIMAL.fullmatch(cell) or _IDS.fullmatch(cell) for cell in cells):
         return _ids(cells)
     if any(found := [_LIST.fullmatch(cell) for cell in cells]):
@@ -48,8 +53,9 @@ def _ids(cells: Collection[str]) -> tuple[str, int] | None:
         return None
     lists = [cell.split(",") for cell in cells]
     pairs = [items for items in lists if len(items) > 1]
-    if any(len(set(items)) < len(items) for items in pairs):
-        return None
+    repeats, are_halves = sum(len(set(items)) == 1 for items in pairs), all(items[1] in "05" for items in pairs)
+    if repeats and all(len(items) == 2 for items in pairs) and (repeats >= min(2, len(pairs)) or are_halves):
+        return None  # one alone may be a slip in a list
     if all(items[1:] == ["0"] for items in lists) or all(len(items[1]) == 3 for items in pairs):
         return None  # thousands are refused with their line when they are read
     firsts, seconds = ({int(items[place]) for items in pairs} for place in (0, 1))

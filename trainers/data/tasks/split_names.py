@@ -31,6 +31,7 @@ _SPLIT_WORDS = {
 }
 _LABEL_WORDS = {"label", "labels", "target", "targets", "y"}
 _IDLE_WORDS = {"set", "data", "dataset", "split", "text", "texts", "sentences", "x"}
+_ABOUT = re.compile(r"(readme|licen[cs]e)(?![a-z])", re.IGNORECASE)
 _SHARD = re.compile(r"-\d+-of-(\d+)(-[0-9a-f]+)?$")
 
 
@@ -66,7 +67,12 @@ def own_place(task: Task, data: Path) -> Path:
     if not data.is_dir():
         return data
     tables = [path for path in _files(data) if is_table(path.name)]
-    return tables[0] if len(tables) == 1 and not named_files(task, data, "train") else task_folder(task, data)
+    # A training file in a form that sb cannot read must not leave the test file to be trained on.
+    others = {_SPLIT_WORDS.get(word) for path in _files(data) if path not in tables for word in _words(path)}
+    is_alone = (
+        len(tables) == 1 and not named_files(task, data, "train") and not (_split(tables[0]) and "train" in others)
+    )
+    return tables[0] if is_alone else task_folder(task, data)
 
 
 def split_files(task: Task, place: Path) -> dict[str, list[Path]]:
@@ -120,8 +126,8 @@ def passed_over(folder: Path, read: Sequence[Path]) -> list[str]:
 
 def _files(folder: Path) -> list[Path]:
     with reading(folder):
-        found = (path for path in folder.iterdir() if not path.name.lower().startswith((".", "~$", "readme", "licen")))
-        return sorted(path for path in found if not path.is_dir())
+        found = (path for path in folder.iterdir() if not path.name.startswith((".", "~$")) and not path.is_dir())
+        return sorted(path for path in found if _split(path) or not _ABOUT.match(path.name))
 
 
 def _stem(path: Path) -> str:

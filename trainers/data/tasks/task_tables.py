@@ -1,8 +1,9 @@
 """Opens the files of a split as tables, with labels or without. Needs no torch."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -76,10 +77,13 @@ def _trained_names(task: Task, path: Path) -> Sequence[str]:
         return ()
     try:
         with open_table(path, Wanted([*task.texts, task.label_columns], task.bare_columns)) as table:
-            label = class_key(label_text(next(table.rows)[1][-1]))
-    except (InputError, StopIteration):
+            labels = [class_key(label_text(cells[-1])) for _, cells in islice(table.rows, 20)]
+    except InputError:
         return ()
-    return task.bare_columns if label in map(class_key, task.labels) or label.lstrip("-")[:1].isdigit() else ()
+    known = {*map(class_key, task.labels), "-1"}
+    takes_numbers = not (task.own and task.labels)
+    fitting = sum(label in known or (takes_numbers and label.lstrip("-")[:1].isdigit()) for label in labels)
+    return task.bare_columns if 2 * fitting > len(labels) else ()
 
 
 def _joined(task: Task, texts: Path, labels: Path) -> Table:
@@ -90,7 +94,17 @@ def _joined(task: Task, texts: Path, labels: Path) -> Table:
                 raise InputError(f"{longer}, line {number}: {shorter.name} has ended, with fewer rows.")
             yield text[0], text[1] + label[1]
 
+    for (number, ours), (_, theirs) in zip(_ids(texts), _ids(labels), strict=False):
+        if ours != theirs:
+            cause = f"the id is {ours[0]!r:.40}, and in {labels.name} {theirs[0]!r:.40}"
+            raise InputError(f"{texts}, line {number}: {cause}. Give both files the same order.")
     return Table(f"{texts} with {labels.name}", rows(), class_names=_class_names(texts.parent / CLASS_NAMES))
+
+
+def _ids(path: Path) -> Iterator[Row]:
+    """Nothing, if it has no such column."""
+    with suppress(InputError), open_table(path, Wanted([("id", "idx", "index", "uid")])) as table:
+        yield from ((number, [str(cell).strip()]) for number, (cell,) in table.rows)
 
 
 def _column(path: Path, *columns: Sequence[str]) -> Iterator[Row]:

@@ -43,3 +43,10 @@ def test_the_fast_recipe_keeps_a_searched_mask_rate_constant(tmp_path):
     [job] = Bench().pretrain("bert", recipe="fast", space=space, trials=2, steps=10)
     trial = job.spec.trial({"mask_rate": 0.5})
     assert trial.mask_rate_at(0) == trial.mask_rate_at(10) == 0.5
+
+
+def test_a_share_of_warm_up_that_the_cap_swallows_is_refused():
+    assert Bench().pretrain("bert", settings={"warmup_fraction": 0.001})
+    assert Bench().pretrain("bert", budget="1h", settings={"warmup_fraction": 0.05})
+    with pytest.raises(InputError, match="Set warmup_steps"):
+        Bench().pretrain("bert", settings={"warmup_fraction": 0.05})

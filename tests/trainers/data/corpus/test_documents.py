@@ -38,6 +38,7 @@ FILES = {
     "plain.txt": TEXT,
     "windows.TXT": b"\xef\xbb\xbf\r\n" + TEXT.replace(b"\n\n", b"\n \n\n").replace(b"\n", b" \r\n"),
     "wiki_00": TEXT,
+    "wiki_03": "".join(f'<doc id="1" url="u" title="t">\n{text}\n</doc>\n' for text in DOCUMENTS).encode(),
     "wiki_01": JSON_LINES,
     "wiki_02.bz2": bz2.compress(JSON_LINES),
     "records.txt": JSON_LINES,

@@ -128,3 +128,8 @@ def test_a_workbook_that_is_ambiguous_or_too_large_is_refused(tmp_path):
     write_xlsx(tmp_path / "a.xlsx", [NAMES, *BARE], dimension="A1:XFD99999")
     with pytest.raises(InputError, match="past the limit for a workbook"):
         rows(tmp_path / "a.xlsx")
+
+
+def test_a_stray_tab_is_named_and_cuts_no_label_in_two(tmp_path):
+    with pytest.raises(InputError, match="line 3: 3 fields"):
+        rows(tmp_path / "a.txt", "not spam\tsee you\nspam\twin now\nspam\twin\tmore\nspam\tgo\n", NAMES)

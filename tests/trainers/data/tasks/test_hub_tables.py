@@ -21,7 +21,7 @@ def test_a_hub_data_set_is_copied_once_for_each_revision(suffix, tmp_path, monke
             Workspace(tmp_path), FinetuneRequest("m", task="mine", data="someone/reviews", label_column="Mood")
         )
     (tmp_path / "someone/reviews/data").mkdir(parents=True)
-    for split, rows in {"train": FRAME[:30], "validation": FRAME[30:], "test": FRAME[:4]}.items():
+    for split, rows in {"train": FRAME[:30], "validation_matched": FRAME[30:], "test": FRAME[:4]}.items():
         getattr(rows, f"to_{suffix}")(f"someone/reviews/data/{split}-00000-of-00001.{suffix}", index=False)
     folders = []
     for revision in "aab":

@@ -10,7 +10,10 @@ from sb.search_spaces.errors import InputError
     ("others", "gap"),
     [
         *(("01", gap) for gap in ("NaN", "None", "n/a", "?", "", "-100")),
-        *(("ab", gap) for gap in ("nan", "NA", "#N/A", "NULL", "[]")),
+        *(("ab", gap) for gap in ("nan", "NA", "#N/A", "NULL", "[]", "-", "?")),
+        (("0.0", "1.0"), "-100.0"),
+        (("3", "14"), "-100"),
+        (("1.5", "4.5"), "-999"),
     ],
 )
 def test_the_rows_with_no_label_are_named(others, gap, tmp_path):
@@ -25,6 +28,8 @@ def test_the_rows_with_no_label_are_named(others, gap, tmp_path):
         (["0", "1", "2,0"], 3),
         (["0,2", "1,3", "0,3"], 4),
         (["0,1,2", "1", "2"], 3),
+        (["01", "02", "03", "01,02"], 3),
+        (["0", "1", "0,2", "1,2", "1,1"], 3),
         (["cost", "size", "cost, size"], 2),
         (["a|b", "a|c", "b|c", "a|b|c"], 3),
         (["a b", "a", "b"], 2),
@@ -57,6 +62,7 @@ def test_so_is_a_list_of_labels(name, content, tmp_path):
         ["Arts, Crafts", "Sci/Tech", "none"],
         ["good", "very good", "bad", "very bad", "fair"],
         ["C", "C++"],
+        ["+", "-", "neutral"],
         ["[a]", "[b]"],
         ["[0,5)", "[5,9)"],
     ],
@@ -71,6 +77,7 @@ def test_a_class_may_have_a_separator_in_its_name(labels, tmp_path):
         (["1,5", "3,05"], None, 3.05),
         (["1,25", "4,75"], None, 4.75),
         (["1", "2,2"], None, 2.2),
+        (["4", "4,5", "5,5"], None, 5.5),
         (["-1", "0,2"], None, 0.2),
         (["0", "0,2"], "spearman", 0.2),
     ],

@@ -12,6 +12,7 @@ from sb.search_spaces.errors import InputError
         ("sst_train.txt", "sst_dev.txt", []),
         ("train.csv", "dev_set.csv", ["extra.csv"]),
         ("TrainData.csv", "eval.csv", ["eval_results.txt"]),
+        ("licensing_train.csv", "licensing_dev.csv", []),
         ("cooking.train", "cooking.valid", []),
         ("train_5500.label", "val.csv", []),
         ("train.csv", "dev.csv", ["eval.csv", "train.xlsx", "train_old.csv"]),
@@ -40,3 +41,9 @@ def test_a_folder_that_is_passed_over_is_named(tmp_path):
     for name in ("dev", ".git"):
         (tmp_path / name).mkdir()
     assert read(tmp_path)[1]["train"].remarks == ["Not used: dev/."]
+
+
+def test_the_test_file_never_stands_in_for_a_training_file_that_cannot_be_read(tmp_path):
+    table(tmp_path, "ab" * 10, "test.csv"), (tmp_path / "train.pkl").write_text("?")
+    with pytest.raises(InputError, match="has no train file"):
+        read(tmp_path)

@@ -15,3 +15,8 @@ def test_both_orders_doubles_only_symmetric_training_sets(language, tokenizer, t
         for name, folder in (("stsb", "STS-B"), ("rte", "RTE"))
     }
     assert sizes == {"stsb": [192, 96], "rte": [96, 96]}
+
+
+def test_a_very_long_text_is_cut_as_transformers_cuts_it(tokenizer):
+    pair = ("kala rosu " * 5000, "mi")
+    assert tokenizer.encode_examples([pair]).ids.tolist() == tokenizer.stock(*pair, truncation=True).input_ids

@@ -77,3 +77,35 @@ def test_too_many_rows_are_refused(tmp_path, monkeypatch):
     read(table(tmp_path, "ab" * 20))
     with pytest.raises(InputError, match="limit for a split: 40 rows"):
         read(table(tmp_path, "ab" * 20 + "a"))
+
+
+def test_texts_and_labels_in_another_order_are_refused(tmp_path):
+    FRAME[["id", "Review Text"]].to_csv(tmp_path / "train_texts.csv", index=False)
+    FRAME[["id", "Mood"]].to_csv(tmp_path / "train_labels.csv", index=False)
+    assert sum(map(len, examples(tmp_path).values())) == len(FRAME)
+    FRAME[["id", "Mood"]][::-1].to_csv(tmp_path / "train_labels.csv", index=False)
+    with pytest.raises(InputError, match=r"line 2: the id is '0', and in train_labels\.csv '39'"):
+        read(tmp_path)
+
+
+def test_a_first_word_that_could_be_a_label_stays_in_its_text(tmp_path):
+    task = replace(ONE, own=True, bare_columns=("label", "text"))
+    (tmp_path / "a.txt").write_text("positive up we go\nnegative down\n")
+    assert [text for (text,), _ in unlabelled_rows(task, [tmp_path / "a.txt"])] == ["up we go", "down"]
+    (tmp_path / "a.txt").write_text("Positive vibes only\n10 minutes in I left\nso so\n")
+    with pytest.raises(InputError, match="no column is named 'text'"):
+        list(unlabelled_rows(task, [tmp_path / "a.txt"]))
+
+
+@pytest.mark.parametrize(
+    ("names", "content", "count"), [("id,text", "1,up\n2,Text\n3,down\n", 3), ("text", "up\nCall, text, write\n", 2)]
+)
+def test_a_row_that_holds_a_columns_name_is_no_header(names, content, count, tmp_path):
+    (tmp_path / "a.txt").write_text(content)
+    assert len(list(unlabelled_rows(ONE, [tmp_path / "a.txt"], names=names.split(",")))) == count
+
+
+def test_half_of_a_pair_is_a_missing_text(tmp_path):
+    (tmp_path / "a.csv").write_text("a,b,mood\nx,y,up\nz,,down\n")
+    with pytest.raises(InputError, match="line 3: a text is missing"):
+        read(tmp_path / "a.csv", texts=("a", "b"))

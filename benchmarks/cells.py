@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -53,11 +54,18 @@ def shape_of(model: str) -> Shape:
     return Shape.of(Pretraining.of(PRESETS[model].settings), vocab, int(model == "roberta"), model != "roberta")
 
 
+class Text(NamedTuple):
+    """Where a corpus is. An open one is mapped into memory, and cannot be sent to another process."""
+
+    folder: Path | None
+    scratch: Path
+
+
 @dataclass(frozen=True)
 class Cell:
     kind: str  # finetune, evaluate or pretrain
     model: str
-    data: TaskData | Corpus
+    data: TaskData | Text
     batch_size: int
 
     @property
@@ -68,9 +76,9 @@ class Cell:
 
     def workload(self, execution: str = "auto") -> Finetune | Pretrain:
         shape, chosen = shape_of(self.model), {"batch_size": self.batch_size, "execution": execution}
-        if isinstance(self.data, Corpus):
+        if isinstance(self.data, Text):
             settings = Pretraining.of(PRESETS[self.model].settings, chosen)
-            return Pretrain(build_objective(shape, settings), self.data, settings, seed=0)
+            return Pretrain(build_objective(shape, settings), corpus(self.model, *self.data), settings, seed=0)
         encoder = Encoder(shape)
         initialise(encoder)
         pooler = encoder.layers[0].mix.state_dict() if self.model in BERTS else None  # as those checkpoints bring

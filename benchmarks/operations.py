@@ -61,7 +61,7 @@ def norm_in_fp32(x, *rest):
 
 
 def count(preset: str, optimizer: str, scratch: Path) -> Count:
-    workload = cells.Cell("pretrain", preset, cells.corpus(preset, None, scratch), 128).workload()
+    workload = cells.Cell("pretrain", preset, cells.Text(None, scratch), 128).workload()
     settings, hardware = replace(workload.settings, optimizer=optimizer), Hardware(torch.device("cpu"), "bf16")
     batches = list(workload.micro_batches(0))
     with (

@@ -98,7 +98,7 @@ def all_cells(args: argparse.Namespace, scratch: Path) -> Iterator[tuple[str, Ce
     for line, kind, model, task, size in plan:
         if re.search(args.only, f"{kind} {model} {task} {size}"):
             if kind == "pretrain":
-                yield line, Cell(kind, model, cells.corpus(model, args.corpus, scratch), size)
+                yield line, Cell(kind, model, cells.Text(args.corpus, scratch), size)
             else:
                 yield (
                     line,

@@ -8,6 +8,7 @@ from safetensors.torch import load_file, save_file
 
 from sb.trainers.messages import Diverged
 from sb.trainers.models.encoder import Encoder
+from sb.trainers.step.stepper import Stepper
 from trial_runs import notices_and_reports, reports
 
 
@@ -50,3 +51,15 @@ def test_out_of_memory_splits_the_batch_and_keeps_the_update(when, finetuning, t
     assert [text.split()[-1] for text in notices] == (["16.", "8."] if when == "training" else [])
     assert messages[-1].metrics == pytest.approx(expected[-1].metrics, rel=1e-3)
     assert notices_and_reports(spec, tmp_path, reported=7)[0] == []  # the checkpoint remembers
+
+
+def test_every_step_draws_dropout_of_its_own_though_evaluations_come_between(finetuning, tmp_path, monkeypatch):
+    step, seen = Stepper.step, []
+
+    def watched(self, *args):
+        seen.append((self.optimizer.model.training, torch.initial_seed()))
+        return step(self, *args)
+
+    monkeypatch.setattr(Stepper, "step", watched)
+    last = reports(finetuning("bert", "rte", "epochs=3"), tmp_path)[-1]
+    assert len({seed for is_training, seed in seen if is_training}) == last.step > 4

@@ -10,6 +10,7 @@ import psutil
 import pynvml
 import pytest
 
+import made_up
 from made_up import search
 from sb.scheduler.adding.requests import PretrainRequest
 from sb.scheduler.adding.submit import add_pretrain
@@ -24,6 +25,7 @@ from sb.search_spaces.errors import InputError
 from sb.store.queue.postponing import end_postponements, postpone
 from sb.store.queue.schedule import next_jobs
 from sb.store.queue.summaries import summarise
+from support import sb
 
 GIB = 1 << 30
 
@@ -218,3 +220,15 @@ def test_the_doctor_notices_a_gpu_that_torch_cannot_use(cards, store, monkeypatc
     assert [finding.check for finding in findings.values() if not finding.ok] == ["device"]
     assert "cannot use the Tesla V100" in findings["device"].detail
     assert all(finding.ok for finding in checkup(store.workspace, "cpu"))
+
+
+def test_a_run_with_nothing_to_do_removes_what_a_kill_after_the_last_result_left(store):
+    made_up.search(store, trials=2)
+    made_up.work(store, made_up.bowl)
+    left = [store.workspace.checkpoint(1, number) for number in (0, 1)]
+    for path in left:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    sb(store.workspace.root, "run")
+    assert not any(path.exists() for path in left)
+    assert store.workspace.weights(1, store.winner(store.job(1)).number).exists()

@@ -148,7 +148,7 @@ class Harness:
 
     def broken(self, home: Path, wanted: int) -> dict[str, object]:
         queue(home, self.folder / "language", self.with_ray)
-        run = None
+        run, looks = None, 0
         while True:
             delay, before, strike_at = self.plan(wanted), attempts(home), float("inf")
             run = run or self.start(home, self.rng.choice((0, 0, 0.02, 60)), self.parallel)
@@ -156,6 +156,9 @@ class Harness:
                 if delay is not None and attempts(home) > before:
                     strike_at, delay = time.monotonic() + delay, None
                 time.sleep(0.02 if self.with_ray else 0.005)
+                if (looks := looks + 1) % 200 == 0 and not (self.folder / "halted").is_symlink():
+                    with suppress(psutil.NoSuchProcess):  # `arm` may have removed the mark of one that just halted
+                        resume(run.children(recursive=True))
             if lives(run):
                 self.crowded += count(home, "trials where state = 'running'") > 1
                 run = self.strike(run)

@@ -66,7 +66,7 @@ def _read_split(task: Task, files: list[Path], wary: bool) -> Split:
             try:
                 split.labels.append(read_label(label))
                 split.texts.append(texts := tuple(map(cell_text, cells)))
-                if wary and task.own and not all(texts):
+                if wary and task.own and not any(texts):
                     raise InputError("a text is missing.")
             except InputError as error:
                 raise table.error(number, error) from None

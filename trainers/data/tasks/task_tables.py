@@ -82,8 +82,8 @@ def _trained_names(task: Task, path: Path) -> Sequence[str]:
         return ()
     known = {*map(class_key, task.labels), "-1"}
     takes_numbers = not (task.own and task.labels)
-    fitting = sum(label in known or (takes_numbers and label.lstrip("-")[:1].isdigit()) for label in labels)
-    return task.bare_columns if 2 * fitting > len(labels) else ()
+    fits = [label in known or (takes_numbers and label.lstrip("-")[:1].isdigit()) for label in labels]
+    return task.bare_columns if 2 * sum(fits) > len(fits) and fits[0] else ()
 
 
 def _joined(task: Task, texts: Path, labels: Path) -> Table:
@@ -94,16 +94,17 @@ def _joined(task: Task, texts: Path, labels: Path) -> Table:
                 raise InputError(f"{longer}, line {number}: {shorter.name} has ended, with fewer rows.")
             yield text[0], text[1] + label[1]
 
-    for (number, ours), (_, theirs) in zip(_ids(texts), _ids(labels), strict=False):
-        if ours != theirs:
-            cause = f"the id is {ours[0]!r:.40}, and in {labels.name} {theirs[0]!r:.40}"
-            raise InputError(f"{texts}, line {number}: {cause}. Give both files the same order.")
+    for name in ("id", "idx", "index", "uid"):
+        for (number, ours), (_, theirs) in zip(_ids(texts, name), _ids(labels, name), strict=False):
+            if ours != theirs:
+                cause = f"the {name} is {ours[0]!r:.40}, and in {labels.name} {theirs[0]!r:.40}"
+                raise InputError(f"{texts}, line {number}: {cause}. Give both files the same order.")
     return Table(f"{texts} with {labels.name}", rows(), class_names=_class_names(texts.parent / CLASS_NAMES))
 
 
-def _ids(path: Path) -> Iterator[Row]:
+def _ids(path: Path, name: str) -> Iterator[Row]:
     """Nothing, if it has no such column."""
-    with suppress(InputError), open_table(path, Wanted([("id", "idx", "index", "uid")])) as table:
+    with suppress(InputError), open_table(path, Wanted([(name,)])) as table:
         yield from ((number, [str(cell).strip()]) for number, (cell,) in table.rows)
 
 

@@ -92,9 +92,10 @@ def test_a_first_word_that_could_be_a_label_stays_in_its_text(tmp_path):
     task = replace(ONE, own=True, bare_columns=("label", "text"))
     (tmp_path / "a.txt").write_text("positive up we go\nnegative down\n")
     assert [text for (text,), _ in unlabelled_rows(task, [tmp_path / "a.txt"])] == ["up we go", "down"]
-    (tmp_path / "a.txt").write_text("Positive vibes only\n10 minutes in I left\nso so\n")
-    with pytest.raises(InputError, match="no column is named 'text'"):
-        list(unlabelled_rows(task, [tmp_path / "a.txt"]))
+    for content in ("Positive vibes only\n10 minutes in I left\nso so\n", "mood,review\npositive,up\nnegative,down\n"):
+        (tmp_path / "a.txt").write_text(content)
+        with pytest.raises(InputError, match="no column is named 'text'"):
+            list(unlabelled_rows(task, [tmp_path / "a.txt"]))
 
 
 @pytest.mark.parametrize(
@@ -105,7 +106,6 @@ def test_a_row_that_holds_a_columns_name_is_no_header(names, content, count, tmp
     assert len(list(unlabelled_rows(ONE, [tmp_path / "a.txt"], names=names.split(",")))) == count
 
 
-def test_half_of_a_pair_is_a_missing_text(tmp_path):
-    (tmp_path / "a.csv").write_text("a,b,mood\nx,y,up\nz,,down\n")
-    with pytest.raises(InputError, match="line 3: a text is missing"):
-        read(tmp_path / "a.csv", texts=("a", "b"))
+def test_a_title_with_no_body_is_an_example(tmp_path):
+    (tmp_path / "a.csv").write_text("a,b,mood\n" + "".join(f"x{n},y,up\nz{n},,down\n" for n in range(10)))
+    assert sum(len(split.labels) for split in read(tmp_path / "a.csv", texts=("a", "b"))[1].values()) == 20

@@ -20,6 +20,11 @@ def preset_vocabulary(settings: Pretraining) -> int:
     return 50_265 if settings.input_form == "contiguous" else 30_522
 
 
+def student_vocabulary(teachers: int) -> int:
+    """A multilingual teacher's is cut down to the size of BERT's."""
+    return teachers if teachers <= 1 << 16 else 30_522
+
+
 class Size(NamedTuple):
     layers: int
     hidden: int
@@ -82,7 +87,12 @@ def finetuning_work(size: Size, settings: Finetuning, task: Task, rows: tuple[in
     return Work(step, settings.epochs * max(1, train / settings.batch_size), rows[1] * example)
 
 
-def pretraining_work(size: Size, settings: Pretraining, steps: int) -> Work:
+def pretraining_work(size: Size, settings: Pretraining, steps: int, teacher: Size | None = None) -> Work:
+    if teacher:  # which only runs forward. Shrinking it costs about as much as training it on so many inputs
+        tokens = settings.seq_len * (1 - settings.short_input_rate / 2)
+        taught = teacher.operations(tokens) * min(1, size.layers / teacher.layers)
+        step = settings.batch_size * (size.operations(tokens) + taught / 3) + size.update(settings.optimizer)
+        return Work(step, steps, 2 * _HELD_OUT_INPUTS * taught)
     towers = 1 + settings.generator_size**2 * (settings.objective == "rtd")
     logits = 6 * settings.mask_rate_at(settings.steps // 2) * settings.seq_len * size.embedding * size.vocabulary
     sequence = towers * size.operations(settings.seq_len) + logits

@@ -41,6 +41,12 @@ def search_by_size(hidden: int) -> Search:
     return Search({"lr": Range(1e-5, 5e-4, log=True), "layer_decay": Choice((1.0, 0.9, 0.8)), **_SCHEDULES}, {"lr": lr})
 
 
+def student_search(hidden: int) -> Search:
+    """A student is as delicate as its teacher, however narrow it is: at 3e-4 one from MiniLM lost all that it knew."""
+    usual = search_by_size(max(hidden, 512))
+    return Search({**usual.space, "lr": Range(2e-5, 2e-4, log=True)}, usual.first)
+
+
 def with_enough_steps(search: Search, rows: int) -> Search:
     """Three epochs of a few hundred rows end before a model has learned anything, so they are lengthened."""
     stretch = FEWEST_STEPS / (_EPOCHS[0] * math.ceil(rows / Finetuning.batch_size))

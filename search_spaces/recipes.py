@@ -1,4 +1,4 @@
-"""What `--recipe` changes in a preset's pretraining. docs/recipe.md has the experiments behind it."""
+"""What `--recipe` and `--teacher` change in a preset's pretraining."""
 
 from sb.search_spaces.errors import unknown
 from sb.search_spaces.settings import Value
@@ -6,6 +6,7 @@ from sb.search_spaces.spaces import Range, Space
 
 RATES: dict[str, Space] = {"paper": {"lr": Range(1e-4, 2e-3, log=True)}, "fast": {"lr": Range(3e-4, 8e-3, log=True)}}
 
+# docs/recipe.md has the experiments.
 _FAST: dict[str, Value] = {
     "optimizer": "muon",
     "lr": 1e-3,
@@ -14,6 +15,24 @@ _FAST: dict[str, Value] = {
     "dropout": 0.0,
     "mask_rate": 0.4,
     "final_mask_rate": 0.2,
+}
+
+# For a student, whatever its preset. docs/teachers.md has the experiments.
+TEACHING: dict[str, Value] = {
+    "objective": "teacher",
+    "mask_decoder": False,
+    "lr": 4e-4,
+    "batch_size": 16,
+    "warmup_fraction": 0.05,
+    "decay_fraction": 0.6,
+    "adam_beta2": 0.98,
+    "bias_correction": True,
+    "dropout": 0.0,
+    # Inputs like a task's: mostly short, and often a pair with words in common.
+    "input_form": "pair",
+    "single_segment_rate": 0.25,
+    "short_input_rate": 0.9,
+    "echo_rate": 0.35,
 }
 
 

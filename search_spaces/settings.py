@@ -174,11 +174,12 @@ class Pretraining(Training):
     random_token_rate: float = _key(0.1, float, "Share of those that become a random token", 0, 1)
     single_segment_rate: float = _key(0.1, float, "Share of pair inputs with one segment", 0, 1)
     short_input_rate: float = _key(0.05, float, "Share of pair inputs with a random length", 0, 1)
+    echo_rate: float = _key(0.0, float, "Share of pairs whose second segment partly repeats the first", 0, 1)
     batch_ramp: float = _key(0.0, float, "Share of the steps in which the batch doubles from an eighth to whole", 0, 1)
     disentangled_embeddings: bool = _key(False, bool, "RTD: the discriminator's gradient spares the generator's tables")
     generator_size: float = _key(0.25, float, "RTD: the generator's share of the width, heads and FFN", 0.01, 1)
     discriminator_weight: float = _key(50.0, float, "RTD: weight of the discriminator's loss", 0, 1e4)
-    probe_steps: int = _fixed(500, int, "RTD searches: length of the finetuning that ranks trials", 1, 1e5)
+    probe_steps: int = _fixed(500, int, "Length of the finetuning that ranks the trials of a search", 1, 1e5)
 
     def __post_init__(self) -> None:
         if self.hidden % self.heads:

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
 from typing import ClassVar
 
+from sb.search_spaces.cost import Size
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.notation.milestones import milestone_steps
 from sb.search_spaces.settings import Finetuning, Pretraining, Value
@@ -71,18 +72,21 @@ class PretrainSpec(_Search):
     start: Weights | None  # None for random weights
     corpus: str
     eval_corpus: str | None
-    tokenizer: str | None  # None for that of `start`
+    tokenizer: str | None  # None for that of `weights`
     budget: float | None  # seconds a trial; it replaces the `steps` setting
     milestones: list[str]
-    probe: Task | None  # the task that ranks the trials of an RTD search
+    probe: Task | None  # the task that ranks the trials of a search
     data: str | None  # where the probe's files are; None for the Hub
     recipe: str = "paper"
     own_preset: str | None = None  # a plug-in's, which varies `preset`
     base_objective: str = "mlm"  # the built-in one that its objective is, or extends
+    teacher: Weights | None = None  # it then has no `start`, and the teacher's tokenizer
+    teacher_size: Size | None = field(default=None, compare=False)
 
     @property
     def weights(self) -> Weights | None:
-        return self.start
+        """Those that it reads."""
+        return self.start or self.teacher
 
     @property
     def origin(self) -> str | None:
@@ -91,7 +95,12 @@ class PretrainSpec(_Search):
 
     @property
     def metric(self) -> str:
-        return "probe_score" if self.probe else "mlm_loss"
+        return "probe_score" if self.probe else self.loss
+
+    @property
+    def loss(self) -> str:
+        """The name of its held-out loss."""
+        return "teacher_loss" if self.teacher else "mlm_loss"
 
     @property
     def sign(self) -> int:
@@ -100,7 +109,7 @@ class PretrainSpec(_Search):
 
     @property
     def needs(self) -> int | None:
-        return self.start.job if self.start else None
+        return self.weights.job if self.weights else None
 
     def trial(self, params: Mapping[str, Value]) -> Pretraining:
         return Pretraining.of(self.settings, params)
@@ -122,7 +131,7 @@ class FinetuneSpec(_Search):
     task: Task
     suite: Suite
     data: str | None  # None for the Hub
-    mnli_job: int | None = None  # with `from_mnli`, the job whose winner this one starts from
+    after: int | None = None  # a search of `model`, whose winner this one starts from
     repeats: int | None = None  # the search whose winning settings this job runs again, on fresh seeds
     reading: Reading | None = field(default=None, compare=False)  # None if the texts were not at hand
 
@@ -140,7 +149,7 @@ class FinetuneSpec(_Search):
 
     @property
     def needs(self) -> int | None:
-        return self.repeats or self.mnli_job or self.model.job
+        return self.repeats or self.after or self.model.job
 
     def trial(self, params: Mapping[str, Value]) -> Finetuning:
         return Finetuning.of(self.settings, params)
@@ -162,14 +171,18 @@ def spec_from_json(kind: str, text: str) -> Spec:
 
 def _decode(kind: str, text: str) -> Spec:
     data = {"lag": 1, "release": "0.1.0"} | json.loads(text)  # its trials were each drawn from all before them
+    if "mnli_job" in data:  # as 0.1.0 stored it
+        data["after"] = data.pop("mnli_job")
     data["space"] = space_from_data(data["space"])
     data["plugins"] = tuple(Plugin(**plugin) for plugin in data["plugins"])
-    for key in ("start", "model"):
+    for key in ("start", "model", "teacher"):
         if data.get(key):
             data[key] = Weights(**data[key])
     for key in ("probe", "task"):
         if data.get(key):
             data[key] = Task.from_data(data[key])
+    if data.get("teacher_size"):
+        data["teacher_size"] = Size(*data["teacher_size"])
     if data.get("reading"):
         data["reading"] = Reading(**data["reading"])
     # A setting that is newer than the job takes its default, which must be what the job did without it.

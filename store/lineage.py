@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sb.search_spaces.notation.milestones import milestone_step
-from sb.search_spaces.specs import PretrainSpec, Weights
+from sb.search_spaces.specs import FinetuneSpec, PretrainSpec, Weights
 from sb.store.database import Store
 from sb.store.records import Job
 
@@ -16,6 +16,15 @@ def settled(store: Store, weights: Weights) -> Weights:
         return weights
     step = milestone_step(weights.milestone, steps)
     return Weights(job.model, job.id) if step == steps else Weights(f"{job.model}@{step}", job.id, str(step))
+
+
+def earlier_searches(store: Store, spec: FinetuneSpec) -> list[Job]:
+    """The search whose winner it starts from, the one that this started from, and so on."""
+    if spec.after is None:
+        return []
+    job = store.job(spec.after)
+    assert isinstance(job.spec, FinetuneSpec)
+    return [job, *earlier_searches(store, job.spec)]
 
 
 def is_spent(store: Store, job: Job) -> bool:

@@ -34,6 +34,11 @@ class Assignment:
         """Those on CUDA graphs and compiled code."""
         return self.cache / "verdicts"
 
+    @property
+    def tokenizer(self) -> Path:
+        """A pretraining keeps a copy, so that a resume days later needs neither the Hub nor the original."""
+        return self.job_folder / "tokenizer"
+
     def wins(self, score: float) -> bool:
         return self.best is None or self.spec.sign * (score - self.best) > 0
 
@@ -84,7 +89,7 @@ class Notice:
 
 Message = Progress | Facts | Attempt | Report | Notice
 type Working[T] = Generator[Progress, None, T]
-TRAINING, TOKENIZING = "training", "tokenizing"
+TRAINING, TOKENIZING, SHRINKING = "training", "tokenizing", "shrinking the teacher"
 COMPILING = "compiling"  # a phase that is silent for minutes, and starts with nothing unsaved
 
 

@@ -14,13 +14,14 @@ from sb.search_spaces.settings import Finetuning, Pretraining
 from sb.search_spaces.spaces import SCORED_TICKS, TICKS
 from sb.trainers.data.corpus.corpus import Corpus
 from sb.trainers.data.corpus.masking import MaskedBatch, Masker
+from sb.trainers.data.sequences import Sequences
 from sb.trainers.data.tasks.task_data import TaskData
 from sb.trainers.device import Hardware
 from sb.trainers.finetune import Finetune
 from sb.trainers.loop import Loop
 from sb.trainers.messages import Diverged, Progress, Working
 from sb.trainers.models.formats.load import FastWeights
-from sb.trainers.models.objectives import MaskedTokens, Objective
+from sb.trainers.models.objectives import MaskedTokens, Objective, Pretrainer
 from sb.trainers.models.shape import DROPOUT
 
 _EVALUATION_BATCH = {"cpu": 16, "cuda": 128}
@@ -34,13 +35,13 @@ class Pretrain:
 
     def __init__(
         self,
-        model: Objective,
+        model: Pretrainer,
         corpus: Corpus,
         settings: Pretraining,
         seed: int,
         probe: TaskData | None = None,
-        keep: Callable[[Objective, float], None] | None = None,
-        milestone: Callable[[Objective, int], None] | None = None,
+        keep: Callable[[Pretrainer, float], None] | None = None,
+        milestone: Callable[[Pretrainer, int], None] | None = None,
     ) -> None:
         """`keep` is given the final model and its score, and `milestone` the model after each step."""
         self.model, self.corpus, self.settings, self.seed = model, corpus, settings, seed
@@ -51,14 +52,30 @@ class Pretrain:
         self.micro_batch_size, self.notices = settings.micro_batch_size, list[str]()
         most = _EVALUATION_BATCH[self.hardware.device.type]
         self.evaluation_size = min(most, settings.micro_batch_size or most)
-        self.masker, rng = Masker(corpus.train.tokenizer), np.random.default_rng(0)
-        self.held_out = self.masker(corpus.held_out(rng), rng, _HELD_OUT, 0)
-        self.unigram_loss = corpus.unigram_loss(self.held_out.targets)
+        self.masker = Masker(corpus.train.tokenizer)
+        self.held_out = self._held_out()
+
+    def _batch(self, inputs: Sequences, rng: np.random.Generator, settings: Pretraining, step: int) -> MaskedBatch:
+        return self.masker(inputs, rng, settings, step)
+
+    def _held_out(self) -> MaskedBatch:
+        rng = np.random.default_rng(0)
+        return self.masker(self.corpus.held_out(rng), rng, _HELD_OUT, 0)
+
+    def _held_out_share(self, batch: MaskedBatch) -> Tensor:
+        """By the built-in method, whatever a plug-in makes of the loss."""
+        assert isinstance(self.model, Objective)
+        predictor = self.model.predictor
+        packed = predictor.on_device(batch)
+        return MaskedTokens.predict(predictor, predictor.encode(packed, packed["rows"]), packed, False)[0]
+
+    def _metrics(self, loss: float) -> dict[str, float]:
+        return {"mlm_loss": loss, "unigram_loss": self.corpus.unigram_loss(self.held_out.targets)}
 
     def micro_batches(self, step: int) -> Iterator[MaskedBatch]:
         rng = np.random.default_rng([self.seed, step])
         inputs = self.corpus.batch(self.seed, step, self.settings, rng)
-        return self.masker(inputs, rng, self.settings, step).split(self.micro_batch_size)
+        return self._batch(inputs, rng, self.settings, step).split(self.micro_batch_size)
 
     def reached(self, step: int) -> None:
         if self.milestone:
@@ -70,7 +87,7 @@ class Pretrain:
         if not decides and self.steps * self.settings.batch_size < 10 * TICKS * len(self.held_out.inputs):
             return None, {}
         score = yield from self._held_out_loss()
-        metrics = {"mlm_loss": score, "unigram_loss": self.unigram_loss}
+        metrics = self._metrics(score)
         if not decides:
             return None, metrics
         if self.probe:
@@ -81,13 +98,10 @@ class Pretrain:
 
     def _held_out_loss(self) -> Working[float]:
         self.model.eval()
-        predictor = self.model.predictor
         total, done = torch.zeros((), device=self.hardware.device), 0
         for batch in self.held_out.split(self.evaluation_size):
             with torch.no_grad(), self.hardware.autocast():
-                packed = predictor.on_device(batch)
-                # By the built-in method, whatever a plug-in makes of the loss.
-                total += MaskedTokens.predict(predictor, predictor.encode(packed, packed["rows"]), packed, False)[0]
+                total += self._held_out_share(batch)
             done += len(batch.inputs)
             yield Progress("evaluating", done, len(self.held_out.inputs))
         if not math.isfinite(total):

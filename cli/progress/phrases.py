@@ -4,7 +4,7 @@ from sb.cli.output import duration, number
 from sb.search_spaces.footnotes.protocol import show_all
 from sb.store.queue.summaries import Summary
 from sb.store.records import WAITING, Event, Job, Standing
-from sb.trainers.messages import TOKENIZING, TRAINING
+from sb.trainers.messages import SHRINKING, TOKENIZING, TRAINING
 
 _UNITS = (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3))
 
@@ -25,6 +25,8 @@ def position(standing: Standing, running: bool) -> str:
         return ", ".join([*parts, "waits for earlier trials" if standing.provisional else "waits for a worker"])
     if phase == TOKENIZING:
         parts.append(f"tokenizing {progress['done'] / 1e6:,.1f}M of about {progress['total'] / 1e6:,.1f}M tokens")
+    elif phase == SHRINKING and progress["total"]:
+        parts.append(f"{phase}, {progress['done'] / progress['total']:.0%}")
     elif phase != TRAINING:
         parts.append(phase)
     if progress.get("loss") is not None:

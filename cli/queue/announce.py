@@ -70,6 +70,8 @@ def announce(store: Store, added: Added, dry_run: bool) -> None:
         elif not dry_run:
             after = f", after job {job.needs}" if job.needs else ""
             text = f" on {job.spec.corpus}" if isinstance(job.spec, PretrainSpec) else ""
+            if isinstance(job.spec, PretrainSpec) and job.spec.teacher:
+                text += f", from the teacher {job.spec.teacher.name}"
             show(f"Queued job {job.id}: {job.title}{text}, {trials}{after}.")
     new = (replace(job, trials=job.added_trials) if isinstance(job, Duplicate) else job for job in jobs)
     _estimate(store, [job for job in new if job.trials], sources, dry_run)

@@ -57,4 +57,5 @@ def find_duplicate(store: Store, spec: Spec, trials: int, facts: Facts) -> Dupli
 def _settled(store: Store, spec: Spec) -> Spec:
     if isinstance(spec, FinetuneSpec):
         return replace(spec, model=settled(store, spec.model))
-    return replace(spec, start=spec.start and settled(store, spec.start))
+    start, teacher = (weights and settled(store, weights) for weights in (spec.start, spec.teacher))
+    return replace(spec, start=start, teacher=teacher)

@@ -20,6 +20,7 @@ from sb.search_spaces.cost import (
     finetuning_work,
     preset_vocabulary,
     pretraining_work,
+    student_vocabulary,
 )
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.settings import Value
@@ -130,6 +131,10 @@ class Estimator:
         return 1, f"an operation count and {guess}, since no trial has finished on it here; it may be several times off"
 
     def _size(self, spec: Spec) -> Size:
+        if isinstance(spec, PretrainSpec) and spec.teacher_size:
+            return Size.of_settings(spec.trial({}), student_vocabulary(spec.teacher_size.vocabulary))
+        if isinstance(spec, FinetuneSpec) and spec.after:
+            return self.jobs[spec.after].facts.size or self._size(self.jobs[spec.after].spec)
         weights = spec.weights
         if weights and weights.job:
             return self._size(self.jobs[weights.job].spec)
@@ -158,7 +163,7 @@ def _work(spec: Spec, size: Size, params: Mapping[str, Value], facts: Facts) -> 
         tokens = spec.reading.tokens if spec.reading else min(spec.task.tokens, tuning.seq_len)
         return finetuning_work(size, tuning, spec.task, facts.rows or spec.task.rows or (1, 1), tokens)
     settings = spec.trial(params)
-    return pretraining_work(size, settings, settings.steps if facts.steps is None else facts.steps)
+    return pretraining_work(size, settings, settings.steps if facts.steps is None else facts.steps, spec.teacher_size)
 
 
 def _corpus_tokens(corpus: str) -> float:

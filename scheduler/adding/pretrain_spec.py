@@ -1,6 +1,6 @@
 """Checks a request for a pretraining, and fills in all that it leaves open."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 
 from sb.scheduler.adding.checks.checkpoints import check_pretraining_tokenizer
@@ -11,6 +11,7 @@ from sb.scheduler.adding.requests import PretrainRequest
 from sb.scheduler.adding.search_space import own_space, resolve
 from sb.scheduler.adding.starts import Start, find_start, preset_start, pretraining_defaults
 from sb.scheduler.adding.task_sources import task_sources
+from sb.scheduler.adding.teacher import Teacher
 from sb.scheduler.naming import locations, references
 from sb.search_spaces.cost import preset_vocabulary
 from sb.search_spaces.errors import InputError
@@ -18,7 +19,7 @@ from sb.search_spaces.facts import Facts
 from sb.search_spaces.presets import OPENWEBTEXT, PRESETS, preset_name
 from sb.search_spaces.recipes import RATES, fast_settings
 from sb.search_spaces.settings import SHAPE_KEYS, Pretraining, Value
-from sb.search_spaces.specs import PretrainSpec
+from sb.search_spaces.specs import PretrainSpec, Weights
 from sb.search_spaces.tasks import find_task
 from sb.store.database import Store
 from sb.trainers.data.corpus.sources import files_fingerprint, skipped_notes
@@ -43,9 +44,12 @@ def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[P
     start, parent, inherited, varied = origin.weights, origin.parent, origin.plugins, own.settings if own else {}
     searched = own_space(Pretraining, request.space)
     asked = fixed.keys() | searched.keys() | varied.keys()
+    if teacher := _teacher(store, request.teacher, start, asked):
+        origin, inherited = teacher.start, teacher.start.plugins
+        defaults = defaults | teacher.defaults(defaults | varied | fixed, searched)
     plugins = tuple(dict.fromkeys([*inherited, *given]))
     chosen = {**defaults, **varied, **fixed}
-    objective = base_objective(plugins, str(chosen.get("objective", Pretraining.objective)))
+    objective = "teacher" if teacher else base_objective(plugins, str(chosen.get("objective", Pretraining.objective)))
     recipe = parent.recipe if parent else "paper"
     if request.recipe is not None and request.recipe != recipe:
         recipe = request.recipe
@@ -57,8 +61,9 @@ def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[P
     if start and not request.budget and "steps" not in fixed:
         raise InputError(f"Say how much further to pretrain {start.name}, with --steps or --budget.")
     settings, space = resolve(Pretraining, defaults | varied, fixed, searched or (RATES[recipe] if trials > 1 else {}))
-    check_choices(plugins, inherited, settings, space, model)
-    has_probe, steps = trials > 1 and objective == "rtd", None if request.budget else Pretraining.of(settings).steps
+    check_choices(plugins, inherited, settings, space, model, with_teacher=bool(teacher))
+    has_probe = trials > 1 and (objective == "rtd" or bool(teacher and request.probe))
+    steps = None if request.budget else Pretraining.of(settings).steps
     check_pretraining(Choices(settings, space, asked), objective, has_probe, steps)
     if start and (shape := [key for key in (*SHAPE_KEYS, "mask_decoder") if key in fixed.keys() | space.keys()]):
         raise InputError(f"{shape[0]} cannot be set: {start.name} has its own.")
@@ -71,7 +76,7 @@ def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[P
     if has_probe:
         probe = find_task(request.probe or DEFAULT_PROBE)
     elif request.probe:
-        raise InputError("--probe ranks an RTD search, with --trials 2 or more. To watch one run, use --eval-at.")
+        raise InputError("--probe ranks a search of RTD models or students. To watch one run, use --eval-at.")
     elif request.data and not request.eval_at:
         raise InputError("--data holds the tasks of --eval-at or of an RTD search. Text goes in --corpus.")
     corpus, eval_corpus = _corpora(request, parent)
@@ -84,7 +89,7 @@ def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[P
         start=start,
         corpus=corpus,
         eval_corpus=eval_corpus,
-        tokenizer=None if start else str(origin.tokenizer),
+        tokenizer=None if origin.weights else str(origin.tokenizer),
         budget=request.budget.total_seconds() if request.budget else None,
         milestones=milestones,
         probe=probe,
@@ -97,16 +102,31 @@ def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[P
         recipe=recipe,
         own_preset=own.name if own else None,
         base_objective=objective,
+        teacher=teacher.start.weights if teacher else None,
+        teacher_size=teacher.size if teacher else None,
     )
     notes = skipped_notes(spec.corpus, spec.eval_corpus) + _check_texts(spec, origin)
+    notes += teacher.notes(resolved) if teacher else []
     if plugins:
         check_classes(
             plugins,
-            settings,
+            settings | ({"objective": Pretraining.objective} if teacher else {}),
             space,
             preset_vocabulary(resolved) if origin.has_papers_tokenizer else origin.vocabulary.size,
         )
     return spec, Facts(files=files_fingerprint(spec)) | origin.facts | (source.facts if source else Facts()), notes
+
+
+def _teacher(store: Store, name: str | None, start: Weights | None, asked: Collection[str]) -> Teacher | None:
+    if name is None:
+        return None
+    if start:
+        raise InputError(f"A student is made from its teacher, not from {start.name}. Give --model a preset.")
+    if "objective" in asked:
+        raise InputError("objective cannot be set: a student learns its teacher's states.")
+    if preset_name(name) and not references.own_weights(store, name):
+        raise InputError(f"There is no pretraining job of {name} to be the teacher. Queue one, or name another model.")
+    return Teacher(store, find_start(store, name, to_pretrain=True))
 
 
 def _corpora(request: PretrainRequest, parent: PretrainSpec | None) -> tuple[str, str | None]:

@@ -116,6 +116,7 @@ class PretrainRequest(Request):
         _duration, "TIME", "Training time for each trial, such as 6h."
     )
     tokenizer: Place = Option(text, "PATH|HUB_ID", "Default: the preset's.")
+    teacher: Place = Option(text, "MODEL", "Make the model from this larger one, named as for --model.")
     recipe: Text = Option(
         lambda flag, given: read_recipe(text(flag, given)),
         "paper|fast",
@@ -129,7 +130,7 @@ class PretrainRequest(Request):
         repeats=True,
     )
     trials: Whole = _trials(1, "More than one searches the learning rate.")
-    probe: Text = Option(text, "TASK", "Ranks an RTD search. Default: sst2.")
+    probe: Text = Option(text, "TASK", "Ranks an RTD search (default: sst2), or a student's.")
     eval_at: Names = Option(
         _milestones, "MILESTONES", "Finetune from these, such as 10%,25%,50%, as they come.", default=(), repeats=True
     )
@@ -142,6 +143,11 @@ class PretrainRequest(Request):
         super().__post_init__()
         if self.budget and "steps" in self.fixed:
             raise InputError("Give --steps or --budget, not both.")
+        for flag, given in (("--recipe", self.recipe), ("--tokenizer", self.tokenizer)):
+            if self.teacher and given:
+                raise InputError(f"Give --teacher or {flag}, not both: a student has its own {flag[2:]}.")
+        if self.teacher and not self.budget and "steps" not in self.fixed:
+            raise InputError("Say how long to learn from the teacher, with --steps or --budget, as in --budget 10m.")
         if not self.eval_at and (self.eval_tasks or self.eval_settings):
             raise InputError("--eval-task and --eval-set need --eval-at, as in --eval-at 10%,25%,50%.")
         if self.name and len(self.model) > 1:

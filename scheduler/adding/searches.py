@@ -9,7 +9,7 @@ from sb.scheduler.adding.checks.texts import read_task_texts
 from sb.scheduler.adding.duplicates import add_once
 from sb.scheduler.adding.requests import FinetuneRequest
 from sb.scheduler.adding.search_space import own_space, resolve
-from sb.scheduler.adding.starts import Start, find_start, finetuning_search, preset_start
+from sb.scheduler.adding.starts import Start, find_start, finetuning_search, preset_start, start_of
 from sb.scheduler.adding.task_sources import TaskSource
 from sb.scheduler.naming import references
 from sb.search_spaces.errors import InputError
@@ -19,7 +19,7 @@ from sb.search_spaces.settings import Finetuning
 from sb.search_spaces.specs import FinetuneSpec, Plugin, Reading, Weights
 from sb.search_spaces.tasks import Suite
 from sb.store.database import Store
-from sb.store.lineage import settled
+from sb.store.lineage import job_weights, settled
 from sb.store.records import Job
 from sb.store.states import OPEN
 
@@ -31,26 +31,37 @@ class Plan:
     start: Start
     facts: Facts
     tasks: list[tuple[TaskSource, int, Reading | None]]  # each with its length
+    after: int | None = None  # the search whose winner they start from
 
 
 def plan_searches(
     store: Store, request: FinetuneRequest, model: str, given: Sequence[Plugin], sources: Sequence[TaskSource]
 ) -> Plan:
-    own = own_preset(given, model)
-    if (base := own.base if own else preset_name(model)) and not references.own_weights(store, model):
+    own, after = own_preset(given, model), references.own_search(store, model)
+    if after and request.settings.get("from_mnli"):
+        raise InputError(f"from_mnli and --model {model} both choose a winner to start from. Give one of them.")
+    if after:
+        assert after.spec.weights
+        start = start_of(store, after.spec.weights, job_weights(store, after))
+    elif (base := own.base if own else preset_name(model)) and not references.own_weights(store, model):
         start = preset_start(own.name if own else base, base)
     else:
         start = find_start(store, model)
     asked, tasks = int(request.settings.get("seq_len") or 0), list[tuple[TaskSource, int, Reading | None]]()
     for source in sources:
         length, reading = asked or Finetuning.seq_len, None
+        if source.task.own and start.awaits_vocabulary:
+            raise InputError(
+                f"{start.name} will keep only the words that its corpus needs, so sb cannot yet tell whether it can "
+                f"read {source.task.name}. Queue this once its pretraining has begun."
+            )
         if source.sample and (source.task.own or not start.has_papers_tokenizer):
             length, reading = read_task_texts(
                 start.name, source.task, source.sample, start.vocabulary, asked, start.longest
             )
         start.check_length(length)
         tasks.append((source, length, reading))
-    return Plan(start, start.facts, tasks)
+    return Plan(start, start.facts, tasks, after.id if after else None)
 
 
 def add_searches(
@@ -79,7 +90,7 @@ def add_searches(
             task=task,
             suite=suite,
             data=source.data,
-            mnli_job=_mnli_job(store, start.weights) if settings["from_mnli"] and task.name != "mnli" else None,
+            after=_mnli_job(store, start.weights) if settings["from_mnli"] and task.name != "mnli" else plan.after,
             settings=settings,
             space=space,
             seed=request.seed,
@@ -87,7 +98,7 @@ def add_searches(
             plugins=start.plugins,
             reading=reading,
         )
-        facts = source.facts | (Facts() if spec.mnli_job else plan.facts)
+        facts = source.facts | (Facts() if spec.after else plan.facts)
         added.append(add_once(store, spec, request.trials, request.priority, facts))
         repeats.append((replace(spec, repeats=added[-1].id, prune=False), Facts(weights=facts.weights)))
     if request.seeds:
@@ -100,7 +111,7 @@ def _mnli_job(store: Store, weights: Weights) -> int:
         if (
             isinstance(spec := job.spec, FinetuneSpec)
             and job.task == "mnli"
-            and not (spec.repeats or spec.task.own)
+            and not (spec.repeats or spec.task.own or spec.after)
             and settled(store, spec.model) == weights
         ):
             return job.id

@@ -7,11 +7,11 @@ from typing import Any
 
 from sb.scheduler.adding.checks.checkpoints import check_model
 from sb.scheduler.naming import references
-from sb.search_spaces.cost import Size
+from sb.search_spaces.cost import Size, student_vocabulary
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
-from sb.search_spaces.presets import PRESETS, SEARCHES, Search, search_by_size
-from sb.search_spaces.settings import FAMILIES, MAX_POSITIONS, Value
+from sb.search_spaces.presets import PRESETS, SEARCHES, Search, search_by_size, student_search
+from sb.search_spaces.settings import FAMILIES, MAX_POSITIONS, SHAPE_KEYS, Value
 from sb.search_spaces.specs import Plugin, PretrainSpec, Weights
 from sb.store.database import Store
 from sb.store.lineage import job_weights
@@ -64,6 +64,14 @@ class Start:
         is_folder = self.weights and self.weights.job is None and self.weights.revision is None
         return Facts(weights=hub.weights_fingerprint(self.folder) if is_folder else None)
 
+    @property
+    def awaits_vocabulary(self) -> bool:
+        """It is a student that has yet to choose among its teacher's words."""
+        size = self.parent.teacher_size if self.parent else None
+        if size is None or student_vocabulary(size.vocabulary) == size.vocabulary:
+            return False
+        return student_vocabulary(self.vocabulary.size) < self.vocabulary.size
+
     def check_length(self, length: int) -> None:
         if length > self.longest:
             raise InputError(f"{self.name} has {self.longest} positions. Add --set seq_len={self.longest}.")
@@ -89,6 +97,15 @@ def find_start(store: Store, model: str, to_pretrain: bool = False) -> Start:
     return start
 
 
+def start_of(store: Store, weights: Weights, finetuned: Path | None = None) -> Start:
+    """For weights that a job has been queued with. A winner that was `finetuned` from them has outlived their files."""
+    if weights.job:
+        return _own_start(store, weights)
+    if finetuned:
+        return Start(weights.name, str(finetuned), weights, config=typed_config(finetuned))
+    return Start(weights.name, weights, weights, config=typed_config(hub.model_folder(weights)))
+
+
 def _own_start(store: Store, weights: Weights) -> Start:
     """Its own files are read once it has them, since those that it came from may be gone."""
     assert weights.job
@@ -96,19 +113,23 @@ def _own_start(store: Store, weights: Weights) -> Start:
     assert isinstance(spec, PretrainSpec)
     if spec.start is None:
         copy = store.workspace.job(job.id) / "tokenizer"
-        return Start(weights.name, str(copy if copy.exists() else spec.tokenizer), weights, job)
+        if copy.exists() or spec.teacher is None:
+            return Start(weights.name, str(copy if copy.exists() else spec.tokenizer), weights, job)
+        return Start(weights.name, start_of(store, spec.teacher).tokenizer, weights, job)
     if written := job_weights(store, job, weights.milestone):
         return Start(weights.name, str(written), weights, job, typed_config(written))
-    if spec.start.job:
-        return replace(_own_start(store, spec.start), name=weights.name, weights=weights, job=job)
-    return Start(weights.name, spec.start, weights, job, typed_config(hub.model_folder(spec.start)))
+    return replace(start_of(store, spec.start), name=weights.name, weights=weights, job=job)
 
 
 def pretraining_defaults(store: Store, start: Start) -> dict[str, Value]:
     """Of a job that goes on from `start`."""
     if start.job and start.parent:
         winner = store.winner(start.job)
-        return {**start.parent.settings, **(winner.params if winner else {}), "warmup_steps": None}
+        settings = {**start.parent.settings, **(winner.params if winner else {}), "warmup_steps": None}
+        if start.parent.teacher:  # it goes on by its preset's own objective
+            kept = {key: settings[key] for key in (*SHAPE_KEYS, "seq_len", "input_form", "mask_decoder")}
+            return PRESETS[str(start.parent.preset)].settings | kept
+        return settings
     config, family = start.config, start.config["model_type"]
     return {ours: config[theirs] for ours, theirs in _CONFIG_KEYS.items() if theirs in config} | {
         "ffn": config.get("intermediate_size"),
@@ -120,5 +141,7 @@ def pretraining_defaults(store: Store, start: Start) -> dict[str, Value]:
 
 def finetuning_search(start: Start) -> Search:
     if spec := start.parent:
+        if spec.teacher:
+            return student_search(spec.trial({}).hidden)
         return SEARCHES[spec.base_objective] if spec.preset else search_by_size(spec.trial({}).hidden)
     return search_by_size(Size.of_config(start.config).hidden)

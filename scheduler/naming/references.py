@@ -102,6 +102,17 @@ def check_alive(store: Store, weights: Weights) -> None:
         )
 
 
+def own_search(store: Store, text: str) -> Job | None:
+    """The finetuning that `job:ID` names, if it has a winner or may yet."""
+    number = BY_NUMBER.fullmatch(text)
+    job = next((job for job in store.jobs() if number and job.id == int(number[1]) and job.task), None)
+    if job and job.repeats:
+        raise InputError(f"Job {job.id} repeats seeds, and keeps no weights. Its search is job:{job.repeats}.")
+    if job:
+        check_alive(store, Weights(text, job.id))
+    return job
+
+
 def own_weights(store: Store, text: str) -> Weights | None:
     """The pretraining job that `text` names: a preset, a name or `job:ID`, perhaps with `@STEP`."""
     name, at, milestone = text.partition("@")

@@ -66,7 +66,8 @@ def _card(name: str, job: Job, trial: Trial | None, notes: list[str]) -> str:
             )
             lines.append(f"Its output runs from 0 to 1: {scale} for the task's scale.")
     else:
-        lines.append(f"An encoder pretrained with `sb` on {markdown(public_name(spec.corpus))}.")
+        made = f"made from {markdown(public_name(spec.teacher.name))}" if spec.teacher else "pretrained"
+        lines.append(f"An encoder {made} with `sb` on {markdown(public_name(spec.corpus))}.")
         lines.append("Load it with `AutoModel` and `AutoTokenizer`.")
     if trial:
         lines += ["", "| Metric | Value |", "|---|---|"]

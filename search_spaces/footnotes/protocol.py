@@ -7,7 +7,7 @@ from functools import cache
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.notation.paths import public_name
 from sb.search_spaces.presets import OPENWEBTEXT, PRESETS, SEARCHES
-from sb.search_spaces.recipes import fast_settings
+from sb.search_spaces.recipes import TEACHING, fast_settings
 from sb.search_spaces.seeds import fingerprint
 from sb.search_spaces.settings import Finetuning, Pretraining, Value
 from sb.search_spaces.spaces import Choice, Range, Space, extremes
@@ -32,18 +32,20 @@ def pretraining_departures(spec: PretrainSpec, params: Mapping[str, Value], step
     paper, notes = Pretraining.of(preset.settings if preset else {}), []
     if spec.start:
         notes.append(f"pretrained for {steps:,} further steps from {public_name(spec.start.name)}")
+    elif spec.teacher:
+        notes.append(f"made from the teacher {public_name(spec.teacher.name)} in {steps:,} steps, not from scratch")
     elif not steps:
         notes.append("random weights: no pretraining")
     elif steps != paper.steps:
         notes.append(
             f"{'shorter' if steps < paper.steps else 'longer'} pretraining: {steps:,} of {paper.steps:,} steps"
         )
-    if steps and spec.corpus != OPENWEBTEXT:
+    if (steps or spec.teacher) and spec.corpus != OPENWEBTEXT:
         notes.append(f"pretrained on {public_name(spec.corpus)!r}, not OpenWebText")
     if preset and spec.tokenizer not in (None, preset.tokenizer):
         notes.append(f"tokenizer {public_name(str(spec.tokenizer))!r}")
     notes += [f"plug-in {plugin.name!r} ({fingerprint(plugin.source)[:8]})" for plugin in spec.plugins]
-    usual = asdict(paper)
+    usual = asdict(paper) | (TEACHING if spec.teacher else {})
     if spec.recipe == "fast":
         notes.append("the fast recipe")
         usual |= fast_settings(spec.settings["architecture"], spec.base_objective)

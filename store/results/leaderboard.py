@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from statistics import fmean, median, stdev
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from sb.search_spaces.footnotes.errata import errata
 from sb.search_spaces.footnotes.paper import FEWEST_TRIALS, MOST_TRIALS, PAPER_ROWS
@@ -15,7 +15,7 @@ from sb.search_spaces.settings import Finetuning, Value
 from sb.search_spaces.specs import FinetuneSpec, Weights
 from sb.search_spaces.tasks import GLUE, Suite
 from sb.store.database import Store
-from sb.store.lineage import settled
+from sb.store.lineage import earlier_searches, settled
 from sb.store.queue.summaries import Tally, tallies
 from sb.store.records import Job
 from sb.store.results.provenance import pretraining_hours, pretraining_notes, pretraining_objective, pretraining_seen
@@ -93,11 +93,11 @@ def local_rows(store: Store, stat: Stat = "best", models: Collection[str] = ()) 
                 repeats[spec.repeats].append(search)
                 continue
             # The files' own fingerprint, since a folder or a Hub id can change under the same name.
-            weights = (settled(store, spec.model).name, jobs[spec.mnli_job or job.id].facts.weights)
+            weights = (settled(store, spec.model).name, [job, *earlier_searches(store, spec)][-1].facts.weights)
             # Tasks that each took the length of their own texts follow one protocol: the default.
             length = spec.settings["seq_len"]
             asked = Finetuning.seq_len if spec.reading and spec.reading.is_length_fitted else length
-            protocol = (spec.suite.key, asked, *(spec.settings[key] for key in TRICKS))
+            protocol = (spec.suite.key, asked, *(spec.settings[key] for key in TRICKS), _chosen_start(spec))
             cell = rows[weights, protocol][spec.task.name]
             cell.setdefault((job.facts.data, spec.metric, length, errata(spec)), []).append(search)
             if spec.suite != GLUE and search.tally.highest is not None:
@@ -122,6 +122,11 @@ def _jobs_behind(store: Store, models: Collection[str]) -> list[Job]:
     return [job for job in store.jobs() if job.id in in_suites or job.model.partition("@")[0] in stems]
 
 
+def _chosen_start(spec: FinetuneSpec) -> int | None:
+    """Under `from_mnli` the MNLI search stands in the row of those that follow it. Any other start makes a new row."""
+    return None if spec.settings["from_mnli"] else spec.after
+
+
 def _has_other_data(search: _Search) -> bool:
     return search.spec.task.rows not in (None, search.job.facts.rows)
 
@@ -140,6 +145,12 @@ def _row(store: Store, cells: list[list[_Search]], stat: Stat, data_sets: _DataS
     if weights.job or any(cell[0].spec.task.rows for cell in cells):
         row.departures.extend(pretraining_notes(store, weights))
     row.departures.extend(f"trick: {text}" for key, text in TRICKS.items() if spec.settings[key])
+    if _chosen_start(spec):
+        earlier = earlier_searches(store, spec)[::-1]
+        names = [f"{before.task} (job {before.id})" for before in earlier]
+        row.departures.append(f"finetuned first on {', and then on '.join(names)}")
+        for name, before in zip(names, earlier, strict=True):
+            row.departures.extend(f"{name}: {note}" for note in errata(cast(FinetuneSpec, before.spec)))
     tasks_of: dict[str, list[str]] = defaultdict(list)
     by_task = {cell[0].spec.task.name: cell for cell in cells}
     for task in filter(by_task.__contains__, spec.suite.titles):

@@ -50,6 +50,8 @@ def pretraining_notes(store: Store, weights: Weights) -> list[str]:
     notes, at = pretraining_notes(store, spec.start) if spec.start else [], weights_step(weights, steps)
     notes += pretraining_departures(spec, weights_trial(store, job).params, at, job.trials)
     notes += pretraining_errata(spec, job.facts)
+    if spec.teacher and spec.teacher.job:
+        notes += [f"its teacher: {note}" for note in pretraining_notes(store, spec.teacher)]
     if spec.budget and (moves := [event for event in store.events(job=job.id) if event.kind == "moved"]):
         hours = weights_trial(store, job).seconds / 3600
         timed = f"a budget of {spec.budget / 3600:.3g} h that was timed on {job.device}"
@@ -86,7 +88,7 @@ def steps_reached(store: Store, job: Job, trial: Trial) -> int:
 
 
 def pretraining_hours(store: Store, weights: Weights) -> float | None:
-    """In this workspace: a search's every trial, a milestone's share of its own, and the jobs that they continue."""
+    """In this workspace: a search's every trial, a milestone's share of its own, and the jobs that it comes from."""
     if (origin := _origin(store, weights)) is None:
         return None
     job, spec = origin
@@ -96,4 +98,4 @@ def pretraining_hours(store: Store, weights: Weights) -> float | None:
         at = weights_step(weights, steps)
         reached = steps if trial.state == "done" else max(at, steps_reached(store, job, trial))
         seconds -= trial.seconds * (1 - at / reached)
-    return seconds / 3600 + ((spec.start and pretraining_hours(store, spec.start)) or 0)
+    return seconds / 3600 + ((spec.weights and pretraining_hours(store, spec.weights)) or 0)

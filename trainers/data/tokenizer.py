@@ -70,6 +70,12 @@ class Tokenizer:
     def __len__(self) -> int:
         return len(self.stock)
 
+    def stock_with(self, backend: tokenizers.Tokenizer) -> Any:
+        """A tokenizer of transformers with this one's special tokens, in a class that saves `backend` as it is."""
+        return transformers.PreTrainedTokenizerFast(
+            tokenizer_object=backend, model_input_names=self.stock.model_input_names, **self.stock.special_tokens_map
+        )
+
     def token_id(self, role: str) -> int:
         found: int | None = getattr(self.stock, f"{role}_token_id")
         if found is None:

@@ -29,19 +29,20 @@ from sb.trainers.jobs.changed_words import tokenizer_facts
 from sb.trainers.messages import Assignment, Working
 from sb.trainers.models.formats.load import FastWeights, continue_from, load_weights
 from sb.trainers.models.formats.save import save_pretrained
-from sb.trainers.models.objectives import Objective, build_objective
+from sb.trainers.models.objectives import Pretrainer, build_objective
 from sb.trainers.models.shape import Shape
 from sb.trainers.pretrain import Pretrain
 
 
 class PretrainJob:
     corpus: Corpus
+    workload_class = Pretrain
 
     def __init__(self, spec: PretrainSpec, assignment: Assignment) -> None:
         self.spec, self.fixed, self.registry = spec, spec.trial({}), plugin.load(spec.plugins)
         # Taken once: a job that has started has its own tokens and tokenizer, whatever becomes of the files.
         self.facts = Facts(files=assignment.facts.files or files_fingerprint(spec))
-        folder = assignment.folder(spec.start) if spec.start else self._own_tokenizer(assignment.job_folder)
+        folder = assignment.folder(spec.start) if spec.start else self._own_tokenizer(assignment.tokenizer)
         self.tokenizer = Tokenizer(folder, self.fixed.seq_len)
         self.facts |= tokenizer_facts(spec, assignment.facts, folder, self.tokenizer.fingerprint)
         self.facts |= Facts(size=Size.of_settings(self.fixed, len(self.tokenizer)))
@@ -56,9 +57,7 @@ class PretrainJob:
         self.facts |= self.probe.facts if self.probe else Facts()
         self.shards = ShardCache(assignment.cache, self.tokenizer)
 
-    def _own_tokenizer(self, job_folder: Path) -> Path:
-        """The job keeps a copy, so that a resume days later needs neither the Hub nor the original."""
-        folder = job_folder / "tokenizer"
+    def _own_tokenizer(self, folder: Path) -> Path:
         if not folder.exists():
             tokenizer = Tokenizer(hub.tokenizer_folder(str(self.spec.tokenizer)), self.fixed.seq_len)
             with atomic(folder) as draft:
@@ -82,9 +81,7 @@ class PretrainJob:
         steps = spec.steps(known)
         if steps is None:
             yield from load(0)
-            trial = Pretrain(self._model(self.fixed, 0), self.corpus, self.fixed, 0)
-            trial.verdicts = assignment.verdicts
-            steps = yield from calibrate(trial, spec.budget or 0)
+            steps = yield from self._steps_within(spec.budget or 0, assignment)
         sizes = extremes(spec.space["batch_size"]) if "batch_size" in spec.space else [self.fixed.batch_size]
         sample = yield from load(steps * max(int(size or 0) for size in sizes))
         self.facts |= Facts(
@@ -94,17 +91,24 @@ class PretrainJob:
             corpus_inputs=known.corpus_inputs or (round(len(self.corpus) / sample.share) if sample.share else None),
         )
 
+    def _steps_within(self, budget: float, assignment: Assignment) -> Working[int]:
+        trial = self.workload_class(self._model(self.fixed, 0), self.corpus, self.fixed, 0)
+        trial.verdicts = assignment.verdicts
+        return calibrate(trial, budget)
+
     def _sample(self, key: str | None, inputs: int, corpus: str, without: str | None = None) -> Working[Sample]:
         if key and (sample := recall_sample(self.shards, key)):
             return sample
         return (yield from draw_sample(self.shards, corpus_sources(corpus, without), inputs * self.fixed.seq_len))
 
-    def _model(self, settings: Pretraining, seed: int) -> Objective:
+    def _shape(self, settings: Pretraining) -> Shape:
+        tokenizer, attention = self.tokenizer, self.registry.attentions[settings.attention]
+        return Shape.of(settings, len(tokenizer), tokenizer.token_id("pad"), tokenizer.with_types, attention)
+
+    def _model(self, settings: Pretraining, seed: int) -> Pretrainer:
         Hardware.find().seed(derive_seed(seed, "weights"))
         if self.start is None:
-            tokenizer, attention = self.tokenizer, self.registry.attentions[settings.attention]
-            shape = Shape.of(settings, len(tokenizer), tokenizer.token_id("pad"), tokenizer.with_types, attention)
-            return build_objective(shape, settings, self.registry.objectives)
+            return build_objective(self._shape(settings), settings, self.registry.objectives)
         model = build_objective(self.start[0].shape, settings, self.registry.objectives)
         continue_from(model, *self.start)
         return model
@@ -113,18 +117,19 @@ class PretrainJob:
         settings = replace(self.spec.trial(assignment.params), steps=self.facts.steps or 0)
         milestones, start = self.spec.milestone_steps(settings.steps), self.start[0] if self.start else None
 
-        def keep(model: Objective, score: float) -> None:
+        def keep(model: Pretrainer, score: float) -> None:
             if assignment.wins(score):
                 save_pretrained(model, self.tokenizer.stock, assignment.weights, start)
 
-        def milestone(model: Objective, step: int) -> None:
+        def milestone(model: Pretrainer, step: int) -> None:
             # One that an earlier attempt wrote may have been finetuned already, so it stays.
             if step in milestones and not (folder := assignment.milestones / str(step)).exists():
                 save_pretrained(model, self.tokenizer.stock, folder, start)
 
         # With its parent's seed, a continued run would repeat its parent's batches and masks.
         seed = derive_seed(assignment.seed, self.facts.weights) if self.facts.weights else assignment.seed
-        workload = Pretrain(self._model(settings, seed), self.corpus, settings, seed, self.probe, keep, milestone)
+        model = self._model(settings, seed)
+        workload = self.workload_class(model, self.corpus, settings, seed, self.probe, keep, milestone)
         workload.alone = assignment.alone
         return workload
 
@@ -137,6 +142,4 @@ def _as_published(tokenizer: Tokenizer) -> Any:
     backend = tokenizers.Tokenizer.from_str(tokenizer.backend.to_str())
     ends = [(stock.sep_token, stock.sep_token_id), (stock.cls_token, stock.cls_token_id)]
     backend.post_processor = tokenizers.processors.BertProcessing(*ends)
-    return transformers.PreTrainedTokenizerFast(
-        tokenizer_object=backend, model_input_names=stock.model_input_names, **stock.special_tokens_map
-    )
+    return tokenizer.stock_with(backend)

@@ -9,6 +9,7 @@ from sb.search_spaces.specs import FinetuneSpec
 from sb.trainers.device import Hardware
 from sb.trainers.jobs.finetuning import FinetuneJob
 from sb.trainers.jobs.pretraining import PretrainJob
+from sb.trainers.jobs.teaching import TeachingJob, copy_tokenizer
 from sb.trainers.loop import Loop
 from sb.trainers.messages import Assignment, Message, Progress
 
@@ -29,11 +30,16 @@ class TrialRunner:
             if isinstance(assignment.spec, FinetuneSpec):
                 job = FinetuneJob(assignment.spec, assignment)
             else:
-                job = PretrainJob(assignment.spec, assignment)
+                if assignment.spec.teacher:
+                    yield from copy_tokenizer(assignment.spec, assignment)
+                job = (TeachingJob if assignment.spec.teacher else PretrainJob)(assignment.spec, assignment)
                 yield from job.prepare(assignment)
             yield job.facts
             self.loaded = assignment.job_folder, job
-        workload = self.loaded[1].workload(assignment)
+        job = self.loaded[1]
+        if isinstance(job, TeachingJob):
+            yield from job.first_weights(job.spec.trial(assignment.params))
+        workload = job.workload(assignment)
         workload.verdicts = assignment.verdicts
         loop = Loop(workload, assignment.alone)
         yield from loop.run(assignment.checkpoint, assignment.checkpoint_seconds, assignment.reported)

@@ -42,7 +42,7 @@ class Attention(nn.Module):
     def forward(self, x: Tensor, places: Places, queries: Tensor | None = None, firsts: bool = False) -> Tensor:
         """`x` and `queries` are [tokens, hidden]. With `firsts`, only each sequence's first token gets a result."""
         layout, tables, turns = places
-        qkv = self._project(x, queries) if turns is None else turned(self._project(x, queries), turns)
+        qkv = turned(self.project(x, queries), turns)
         rate = self.shape.attention_dropout if self.training else 0.0
         if isinstance(layout, Padded) and self.plugin is None:
             attend = _attend_fused if firsts else _attend_region  # one row of scores is not worth compiling
@@ -57,6 +57,15 @@ class Attention(nn.Module):
                 contexts.append(context[:, :, :1] if firsts else context)
         return layout.join(contexts, firsts)
 
+    def weights(self, x: Tensor, places: Places) -> list[Tensor]:
+        """How much each token attends to each, [heads, rows, length, length] for each group."""
+        layout, tables, turns = places
+        groups = zip(layout.padding, layout.split(turned(self.project(x), turns)), strict=True)
+        return [
+            _weights(q, k, with_positions(q, k, padding, *tables), self.scale).unflatten(0, q.shape[:2])
+            for padding, (q, k, _) in groups
+        ]
+
     def _plugged(self, plugin: nn.Module, q: Tensor, k: Tensor, v: Tensor, bias: Tensor) -> Tensor:
         """A plug-in sees what `scaled_dot_product_attention` takes: sequences first, and its usual scale."""
         own_bias = bias.expand(*q.shape[:3], -1).clone()  # all layers share the padding's
@@ -68,7 +77,7 @@ class Attention(nn.Module):
             )
         return context.transpose(0, 1).to(v.dtype)
 
-    def _project(self, x: Tensor, queries: Tensor | None) -> Tensor:
+    def project(self, x: Tensor, queries: Tensor | None = None) -> Tensor:
         k_bias = torch.zeros_like(self.q_bias) if self.k_bias is None else self.k_bias
         weight, bias = self.qkv.weight, torch.cat([self.q_bias, k_bias, self.v_bias])
         if queries is None:
@@ -97,10 +106,14 @@ def position_tables(attentions: Sequence[Attention], distances: Tensor) -> list[
     return list(zip(*tables, strict=True))
 
 
+def _weights(q: Tensor, k: Tensor, bias: Tensor, scale: float) -> Tensor:
+    scores = torch.baddbmm(bias.flatten(0, 1), q.flatten(0, 1), k.flatten(0, 1).mT, alpha=scale)
+    return scores.softmax(-1, dtype=q.dtype)
+
+
 def _attend(q: Tensor, k: Tensor, v: Tensor, bias: Tensor, scale: float, rate: float) -> Tensor:
     """On a CPU, torch's fused attention has no dropout and falls back to fp32."""
-    scores = torch.baddbmm(bias.flatten(0, 1), q.flatten(0, 1), k.flatten(0, 1).mT, alpha=scale)
-    return dropout(scores.softmax(-1, dtype=q.dtype), rate).bmm(v.flatten(0, 1)).view(q.shape)
+    return dropout(_weights(q, k, bias, scale), rate).bmm(v.flatten(0, 1)).view(q.shape)
 
 
 def _attend_fused(qkv: Tensor, mask: Tensor, scale: float, rate: float, firsts: bool, *tables: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """The encoder of BERT, RoBERTa, ELECTRA and DeBERTa, on one flat matrix of tokens."""
 
+from collections.abc import Iterator, Sequence
 from typing import cast
 
 import torch
@@ -43,13 +44,16 @@ class Embeddings(nn.Module):
             if (table := getattr(other, name)) is not None:
                 setattr(self, name, ShiftedTable(table))
 
-    def forward(self, ids: Tensor, types: Tensor, positions: Tensor) -> Tensor:
+    def summed(self, ids: Tensor, types: Tensor, positions: Tensor) -> Tensor:
         x: Tensor = self.words(ids)
         if self.positions is not None:
             x = x + self.positions(positions + self.shape.first_position)
         if self.types is not None:
             x = x + self.types(types)
-        rate = self.shape.dropout if self.training else 0
+        return x
+
+    def forward(self, ids: Tensor, types: Tensor, positions: Tensor) -> Tensor:
+        x, rate = self.summed(ids, types, positions), self.shape.dropout if self.training else 0
         if self.project_first:
             x = dropout(self.norm(self.project(x).float()), rate)
         else:
@@ -124,6 +128,32 @@ class Encoder(nn.Module):
     def device(self) -> torch.device:
         return self.embeddings.words.weight.device
 
+    @property
+    def stack(self) -> list[Layer]:
+        return cast(list[Layer], list(self.layers))
+
+    def enter(
+        self, batch: Packed, ids: Tensor | None = None, passes: Sequence[Layer] | None = None
+    ) -> tuple[Tensor, Tensor, Iterator[Places]]:
+        """The first layer's input, the residual stream, and the places for each of `passes`: by default, all layers."""
+        x = self.embeddings(batch["ids"] if ids is None else ids, batch["types"], batch["positions"])
+        shape, layout = self.shape, (Padded if batch.static else Grouped)(batch, self.shape.heads, x.dtype)
+        turns = rotary_turns(batch["positions"], shape.hidden // shape.heads) if shape.rotary else None
+        attentions = [layer.attention for layer in passes or self.stack]
+        distances = self.embeddings.distances_within(layout.longest)
+        tables = [()] * len(attentions) if distances is None else position_tables(attentions, distances)
+        stream = x.float() if shape.pre_norm else x  # it grows, and half precision would round the layers' sums away
+        return x, stream, (Places(layout, own, turns) for own in tables)
+
+    def states(self, batch: Packed, depths: Sequence[int]) -> list[Tensor]:
+        """The outputs of the layers with these indices. No layer above them runs."""
+        layers, found = self.stack[: max(depths) + 1], []
+        x, stream, places = self.enter(batch, passes=layers)
+        for layer in layers:
+            x, stream = layer(x, stream, next(places))
+            found.append(x)
+        return [found[depth] for depth in depths]
+
     def forward(
         self,
         batch: Packed,
@@ -138,15 +168,8 @@ class Encoder(nn.Module):
         those of `batch`. With `decoder_positions` the last layer runs as DeBERTa's enhanced mask decoder: twice over
         the same keys and values, with absolute positions added to the first queries.
         """
-        x = self.embeddings(batch["ids"] if ids is None else ids, batch["types"], batch["positions"])
-        shape, layout = self.shape, (Padded if batch.static else Grouped)(batch, self.shape.heads, x.dtype)
-        turns = rotary_turns(batch["positions"], shape.hidden // shape.heads) if shape.rotary else None
-        queries, (*lower, last) = None, cast(list[Layer], self.layers)
-        passes = [layer.attention for layer in (*lower, *[last] * (1 if decoder_positions is None else 2))]
-        distances = self.embeddings.distances_within(layout.longest)
-        tables = [()] * len(passes) if distances is None else position_tables(passes, distances)
-        places = (Places(layout, own, turns) for own in tables)
-        stream = x.float() if shape.pre_norm else x  # it grows, and half precision would round the layers' sums away
+        shape, queries, (*lower, last) = self.shape, None, self.stack
+        x, stream, places = self.enter(batch, ids, [*lower, *[last] * (1 if decoder_positions is None else 2)])
         for layer in lower:
             x, stream = layer(x, stream, next(places))
         if decoder_positions is not None:

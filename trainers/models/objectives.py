@@ -16,7 +16,11 @@ from sb.trainers.models.shape import Shape
 from sb.trainers.models.vocabulary import SPARE, guess
 
 
-class _Pretrainer(PackedModel):
+class Pretrainer(PackedModel):
+    """An encoder, which is what is kept, and all else that its objective needs."""
+
+    encoder: Encoder
+
     def _start(self, settings: Pretraining) -> None:
         """In the constructor, so that what a plug-in adds after it keeps its own first weights."""
         initialise(self)
@@ -36,7 +40,7 @@ class _Pretrainer(PackedModel):
         )
 
 
-class MaskedTokens(_Pretrainer):
+class MaskedTokens(Pretrainer):
     """An encoder with an output layer tied to its word embeddings."""
 
     def __init__(self, shape: Shape, settings: Pretraining, *, is_generator: bool = False) -> None:
@@ -72,7 +76,7 @@ class MaskedTokens(_Pretrainer):
         return self
 
 
-class ReplacedTokens(_Pretrainer):
+class ReplacedTokens(Pretrainer):
     """A small generator fills the masks; the encoder, which is what is kept, tells which tokens were replaced."""
 
     def __init__(self, shape: Shape, settings: Pretraining) -> None:

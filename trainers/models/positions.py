@@ -15,7 +15,9 @@ def rotary_turns(positions: Tensor, head_size: int) -> Tensor:
     return torch.complex(angles.cos(), angles.sin())
 
 
-def turned(qkv: Tensor, turns: Tensor) -> Tensor:
+def turned(qkv: Tensor, turns: Tensor | None) -> Tensor:
+    if turns is None:
+        return qkv
     pairs = torch.view_as_complex(qkv.float().view(len(qkv), 3, -1, turns.shape[3], 2))
     return torch.view_as_real(pairs * turns).flatten(1).to(qkv.dtype)
 

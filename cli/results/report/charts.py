@@ -110,15 +110,19 @@ def pretraining_chart(
     losses: Mapping[int, Sequence[tuple[int, float]]],
     curves: Mapping[int, list[Point]],
     probes: Mapping[str, list[tuple[float, float]]],
+    loss: str,
 ) -> str:
-    """`losses` has each trial's (step, training loss), and `probes` each task's (device-hours, score)."""
+    """`losses` has each trial's (step, training loss), and `probes` each task's (device-hours, score).
+
+    `loss` is the name of the held-out one.
+    """
     figure, (train, held_out, *probed) = _panels(2 + len(probes), 2.1)
     for trial, colour in zip(trials, cycle(_COLOURS)):
-        measured = [(p.step, p.metrics["mlm_loss"]) for p in curves[trial.number] if "mlm_loss" in p.metrics]
+        measured = [(p.step, p.metrics[loss]) for p in curves[trial.number] if loss in p.metrics]
         for axes, points, form in ((train, losses[trial.number], "-"), (held_out, measured, ".-")):
             steps, values = [step for step, _ in points], [value for _, value in points]
             axes.plot(steps, values, form, color=_GREY if trial.state == "pruned" else colour)
-    for axes, title in ((train, "Training loss"), (held_out, "Held-out MLM loss")):
+    for axes, title in ((train, "Training loss"), (held_out, f"Held-out {'MLM ' * (loss == 'mlm_loss')}loss")):
         axes.set(title=title, xlabel="step", xlim=(0, 1.04 * train.dataLim.x1 + 1))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))

@@ -65,11 +65,11 @@ def _pretrainings(store: Store, jobs: list[Job], rows: list[Row]) -> Iterator[Ch
         for trial, curve in curves.items():
             means = [(point.step, point.metrics["train_loss"]) for point in curve if "train_loss" in point.metrics]
             losses[trial] = max(means, losses[trial], key=len)
-        if any(losses.values()):
-            steps = job.spec.steps(job.facts) if isinstance(job.spec, PretrainSpec) else None
+        if any(losses.values()) and isinstance(spec := job.spec, PretrainSpec):
+            steps, probes = spec.steps(job.facts), _probes(store, job, rows)
             time = duration(sum(trial.seconds for trial in trials))
             text = f"Job {job.id}, {job.state}: a schedule of {steps:,} steps; {time} on the device."
-            yield Chart(job.model, text, charts.pretraining_chart(trials, losses, curves, _probes(store, job, rows)))
+            yield Chart(job.model, text, charts.pretraining_chart(trials, losses, curves, probes, spec.loss))
 
 
 def _probes(store: Store, job: Job, rows: list[Row]) -> dict[str, list[tuple[float, float]]]:
@@ -79,6 +79,7 @@ def _probes(store: Store, job: Job, rows: list[Row]) -> dict[str, list[tuple[flo
         for task, score in row.scores.items() if row.weights and row.weights.job == job.id else ():
             search = store.job(row.jobs[task])
             how = f"{search.facts.data} {row.metrics[task]} {search.spec.settings} {search.trials}"
+            how += " after another task" * (search.needs != job.id)
             lines[row.suite.titles[task], how].append((row, score))
     return {  # the longest line of a task comes last, and stays
         title: [(row.pretraining_hours or 0, score) for row, score in line]

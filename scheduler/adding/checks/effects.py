@@ -37,9 +37,14 @@ def check_pretraining(choices: Choices, objective: str, has_probe: bool, steps: 
         "a generator. Use an RTD preset, or set objective=rtd.",
     )
     choices.need(has_probe, ("probe_steps",), "a search to rank: an RTD preset, with --trials 2 or more.")
+    masks = ("mask_decoder", "mask_rate", "final_mask_rate", "masking", "mask_token_rate", "random_token_rate")
+    choices.need(objective != "teacher", masks, "masked tokens, which a student has none of.")
+    choices.need(objective != "teacher", ("local_start",), "random first weights, and a student has its teacher's.")
     choices.need("span" in choices.values("masking"), ("span_words",), "masking=span.")
     choices.need(
-        "pair" in choices.values("input_form"), ("single_segment_rate", "short_input_rate"), "input_form=pair."
+        "pair" in choices.values("input_form"),
+        ("single_segment_rate", "short_input_rate", "echo_rate"),
+        "input_form=pair.",
     )
     is_relative = True in choices.values("rotary") or "deberta" in choices.values("architecture")
     choices.need(is_relative, ("local_start",), "relative positions. Set rotary=true.")

@@ -52,9 +52,16 @@ def base_objective(plugins: Sequence[Plugin], name: str) -> str:
 
 
 def check_choices(
-    plugins: Sequence[Plugin], inherited: Sequence[Plugin], settings: Mapping[str, Value], space: Space, model: str
+    plugins: Sequence[Plugin],
+    inherited: Sequence[Plugin],
+    settings: Mapping[str, Value],
+    space: Space,
+    model: str,
+    with_teacher: bool,
 ) -> None:
     chosen = {key: extremes(space[key]) if key in space else (settings[key],) for key in _KEYS}
+    if with_teacher:  # whose objective is no choice
+        chosen["objective"] = ()
     known = {key: list(Pretraining.rule(key).choices) for key in _KEYS}
     if plugins:
         from sb.trainers.plugin import load

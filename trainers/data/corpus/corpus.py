@@ -36,11 +36,16 @@ def shuffled(places: Ints, count: int, seed: int) -> Ints:
     return values.astype(np.int64)
 
 
+def _rates(settings: Pretraining) -> tuple[float, float, float]:
+    return settings.single_segment_rate, settings.short_input_rate, settings.echo_rate
+
+
 @dataclass(frozen=True)
 class Corpus:
     train: Windows
     evaluation: Windows
     counts: Ints  # of each token, in the training text that runs of any length share
+    shared: int  # the windows of that text, which come first
 
     @classmethod
     def of(cls, text: list[Passage], evaluation: list[Passage] | None, tokenizer: Tokenizer, pairs: bool) -> "Corpus":
@@ -55,7 +60,7 @@ class Corpus:
         counts = np.zeros(len(tokenizer), np.int64)
         for passage in kept:
             counts += np.bincount(passage.tokens[passage.start : passage.stop], minlength=len(counts))
-        return cls(train, Windows(evaluation, tokenizer, pairs), counts)
+        return cls(train, Windows(evaluation, tokenizer, pairs), counts, int(train.firsts[len(kept)]))
 
     def __len__(self) -> int:
         return len(self.train)
@@ -70,14 +75,22 @@ class Corpus:
     def batch(self, seed: int, step: int, settings: Pretraining, rng: np.random.Generator) -> Sequences:
         first = settings.inputs_before(step)
         indices = self.indices(seed, first, settings.inputs_before(step + 1) - first)
-        return self.train.inputs(indices, rng, settings.single_segment_rate, settings.short_input_rate)
+        return self.train.inputs(indices, rng, *_rates(settings))
 
-    def held_out(self, rng: np.random.Generator) -> Sequences:
-        return self.evaluation.inputs(evenly(HELD_OUT_WINDOWS, len(self.evaluation)), rng, 0, 0)
+    def examples(self, settings: Pretraining, count: int) -> Sequences:
+        """Training inputs from all over the corpus, the same for a run of any length."""
+        indices = np.resize(evenly(count, self.shared), count)
+        return self.train.inputs(indices, np.random.default_rng(0), *_rates(settings))
+
+    def held_out(
+        self, rng: np.random.Generator, count: int = HELD_OUT_WINDOWS, like: Pretraining | None = None
+    ) -> Sequences:
+        """Full inputs, or such as training with the settings `like` has."""
+        return self.evaluation.inputs(evenly(count, len(self.evaluation)), rng, *(_rates(like) if like else (0, 0, 0)))
 
     def mean_length(self, settings: Pretraining) -> float:
         """Of a training input, from 10,000 of them."""
-        rates = settings.single_segment_rate, settings.short_input_rate
+        rates = _rates(settings)
         return float(self.train.inputs(self.indices(0, 0, 10_000), np.random.default_rng(0), *rates).lengths.mean())
 
     def unigram_loss(self, targets: NDArray[np.integer]) -> float:

@@ -20,6 +20,11 @@ class MaskedBatch:
     whole_masked: int  # the counts of the batch that this is part of
     whole_tokens: int
 
+    @classmethod
+    def unmasked(cls, inputs: Sequences) -> "MaskedBatch":
+        none = np.zeros(0, np.int64)
+        return cls(inputs, none, none, none.astype(np.float32), 0, len(inputs.ids))
+
     def split(self, size: int | None) -> Iterator["MaskedBatch"]:
         for part in chunks(len(self.inputs), size):
             inputs, first = self.inputs[part], self.inputs.starts[part.start]

@@ -10,6 +10,8 @@ from sb.trainers.data.corpus.passages import Passage
 from sb.trainers.data.sequences import Ints, Sequences, ranges
 from sb.trainers.data.tokenizer import Tokenizer
 
+_ECHO_PIECE = 3  # tokens
+
 
 class Windows:
     """Windows that fill one input. Pair windows stay inside a document; contiguous ones do not.
@@ -33,7 +35,9 @@ class Windows:
     def __len__(self) -> int:
         return int(self.firsts[-1])
 
-    def inputs(self, indices: Ints, rng: np.random.Generator, single_rate: float, short_rate: float) -> Sequences:
+    def inputs(
+        self, indices: Ints, rng: np.random.Generator, single_rate: float, short_rate: float, echo_rate: float = 0
+    ) -> Sequences:
         template, draws = self.template, rng.random((len(indices), 3)).tolist()
         before, between, after = (
             np.array(ids, np.int64) for ids in (template.before, template.between, template.after)
@@ -45,8 +49,11 @@ class Windows:
                 stop = min(stop, start + 2 + int(share * (self.size - 1)))
             if self.pairs and single >= single_rate and stop - start > 1:
                 cut = _middle(sentences, start, stop)
-                parts += before, tokens[start:cut], between, tokens[cut:stop], after
-                segments.append((len(before) + cut - start + len(between), stop - cut + len(after)))
+                first, second = tokens[start:cut], tokens[cut:stop]
+                if echo_rate and rng.random() < echo_rate:
+                    second = _echo(first, second, rng)
+                parts += before, first, between, second, after
+                segments.append((len(before) + len(first) + len(between), len(second) + len(after)))
             else:
                 parts += before, tokens[start:stop], after
                 segments.append((len(before) + stop - start + len(after), 0))
@@ -87,6 +94,16 @@ class Windows:
             chosen.append(index)
             index = steps[index]
         return places[chosen].astype(np.int32)
+
+
+def _echo(first: NDArray[np.integer], second: NDArray[np.integer], rng: np.random.Generator) -> NDArray[np.integer]:
+    """A second segment that partly repeats the first, as a paraphrase does and running text seldom does."""
+    share, pieces = rng.uniform(0.3, 1), []
+    for start in range(0, len(first), _ECHO_PIECE):
+        source = first if rng.random() < share else second
+        pieces.append(source[start : start + rng.integers(_ECHO_PIECE - 1, _ECHO_PIECE + 1)])
+    turn = rng.integers(len(pieces)) * (rng.random() < 0.3)
+    return np.concatenate([*pieces[turn:], *pieces[:turn], first[-1:]])[: len(second)]
 
 
 def _middle(sentences: memoryview, start: int, stop: int) -> int:

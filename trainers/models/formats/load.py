@@ -33,11 +33,16 @@ class FastWeights:
     state: State
     pooler: State | None = None  # a trained one
 
-    def classifier(self, outputs: int, dropout: float | None) -> Classifier:
-        """With a new head from torch's current seed."""
+    def encoder(self, dropout: float | None = None) -> Encoder:
         encoder = _empty_encoder(self.shape.with_dropout(dropout))
         encoder.load_state_dict({key: tensor.clone() for key, tensor in self.state.items()}, assign=True)
-        model = FastClassifier(encoder, outputs, pooler=bool(self.pooler) or self.shape.family == "roberta")
+        return encoder
+
+    def classifier(self, outputs: int, dropout: float | None) -> Classifier:
+        """With a new head from torch's current seed."""
+        model = FastClassifier(
+            self.encoder(dropout), outputs, pooler=bool(self.pooler) or self.shape.family == "roberta"
+        )
         if self.pooler and model.pooler:
             model.pooler.load_state_dict(self.pooler)
         return model
@@ -54,6 +59,7 @@ class StockWeights:
     def classifier(self, outputs: int, dropout: float | None) -> Classifier:
         config = deepcopy(self.config)
         config.num_labels, config.problem_type = outputs, None
+        vars(config).pop("positive_label", None)  # an earlier task's
         for key, value in config.to_dict().items():
             if dropout is not None and "dropout" in key and isinstance(value, float):
                 setattr(config, key, dropout)

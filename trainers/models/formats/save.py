@@ -15,11 +15,11 @@ from sb.trainers.models.classifier import Classifier, FastClassifier
 from sb.trainers.models.formats.load import FastWeights
 from sb.trainers.models.formats.native import Native
 from sb.trainers.models.formats.translate import State, config_of, mlm_head_names, to_transformers
-from sb.trainers.models.objectives import MaskedTokens, Objective
+from sb.trainers.models.objectives import MaskedTokens, Pretrainer
 from sb.trainers.models.shape import Shape
 
 
-def save_pretrained(model: Objective, tokenizer: Any, folder: Path, start: FastWeights | None = None) -> None:
+def save_pretrained(model: Pretrainer, tokenizer: Any, folder: Path, start: FastWeights | None = None) -> None:
     """`start` is what it was pretrained further from, whose pooler and dropout rates pretraining does not change."""
     # Shared tensors are named once, and the encoder's come first.
     named = (*model.named_parameters(), *model.named_buffers())
@@ -33,7 +33,7 @@ def save_pretrained(model: Objective, tokenizer: Any, folder: Path, start: FastW
         tokenizer.save_pretrained(draft)
 
 
-def _write_pretrained(model: Objective, start: FastWeights | None, folder: Path) -> None:
+def _write_pretrained(model: Pretrainer, start: FastWeights | None, folder: Path) -> None:
     """With its masked-token head, if that reads this encoder's output: not under RTD or DeBERTa's mask decoder."""
     shape, pooler = model.encoder.shape, start and start.pooler
     has_head = isinstance(model, MaskedTokens) and model.decoder_positions is None

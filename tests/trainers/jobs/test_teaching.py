@@ -1,0 +1,98 @@
+"""A student's whole trial, from the request to the weights."""
+
+import shutil
+
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file
+
+from sb.scheduler.adding.requests import PretrainRequest
+from sb.scheduler.adding.submit import add_pretrain
+from sb.trainers.jobs.trial import TrialRunner
+from sb.trainers.messages import SHRINKING, Interrupted, Notice, Progress
+from support import stock_model
+from trial_runs import assignment, broken_run, reports
+
+SMALL = {"layers": 2, "hidden": 16, "ffn": 32, "embedding": 16, "seq_len": 32, "batch_size": 8}
+
+
+@pytest.fixture
+def student(store, language, tokenizer, tmp_path, monkeypatch):
+    monkeypatch.setattr("sb.trainers.jobs.teaching._SHRINKING_TOKENS", 4096)
+    stock_model("bert").save_pretrained(tmp_path / "teacher")
+    tokenizer.stock.save_pretrained(tmp_path / "teacher")
+
+    def spec(preset="electra", budget=None, **settings):
+        options = {"teacher": tmp_path / "teacher", "corpus": language / "corpus.txt", "budget": budget}
+        return add_pretrain(store, PretrainRequest(preset, settings=SMALL | settings, **options)).spec
+
+    return spec
+
+
+def weights(folder):
+    return load_file(folder / "weights" / "model.safetensors")
+
+
+@pytest.mark.parametrize(("preset", "kind"), [("electra", "Electra"), ("roberta", "Roberta"), ("deberta", "Deberta")])
+def test_training_adds_to_the_shrinking_and_transformers_loads_the_result(preset, kind, student, tmp_path):
+    before, after = (reports(student(preset, steps=n, lr=3e-3), tmp_path / str(n))[-1] for n in (0, 60))
+    assert after.score == after.metrics["teacher_loss"] < 0.97 * before.score < 0.8
+    model, info = transformers.AutoModel.from_pretrained(tmp_path / "60" / "weights", output_loading_info=True)
+    assert (type(model).__name__, info["missing_keys"], model.config.num_attention_heads) == (f"{kind}Model", set(), 2)
+
+
+@pytest.mark.parametrize("kill", [False, True])
+def test_a_broken_run_ends_as_a_whole_one(kill, student, tmp_path):
+    spec = student("electra_deberta", steps=24)
+    whole = reports(spec, tmp_path / "whole")
+    trial = TrialRunner().run(assignment(spec, tmp_path / "broken"))
+    next(item for item in trial if isinstance(item, Progress) and (item.phase, item.done) == (SHRINKING, 3))
+    with pytest.raises(Interrupted):
+        trial.throw(Interrupted())
+    stored, resumed = broken_run(spec, tmp_path / "broken", kill)
+    assert stored == whole
+    assert len(set(resumed)) > 3
+    torch.testing.assert_close(weights(tmp_path / "broken"), weights(tmp_path / "whole"), atol=0, rtol=0)
+
+
+def test_trials_of_one_shape_share_one_shrinking_which_a_cleared_cache_repeats(student, tmp_path):
+    spec = student(steps=0)
+
+    def shrinks(**params):
+        messages = TrialRunner().run(assignment(spec, tmp_path, params=params))
+        return SHRINKING in {item.phase for item in messages if isinstance(item, Progress)}
+
+    assert [shrinks(), shrinks(ffn=24), shrinks(lr=1e-3)] == [True, True, False]
+    first = {name: tensor.clone() for name, tensor in weights(tmp_path).items()}
+    shutil.rmtree(tmp_path / "cache")
+    assert shrinks()
+    torch.testing.assert_close(weights(tmp_path), first, atol=0, rtol=0)
+
+
+def test_a_budget_includes_the_shrinking(student, tmp_path, monkeypatch):
+    budgets = []
+
+    def calibrate(workload, budget):
+        budgets.append(budget)
+        yield from ()
+        return 3
+
+    monkeypatch.setattr("sb.trainers.jobs.pretraining.calibrate", calibrate)
+    for _ in "ab":  # the second time it is in the cache
+        assert reports(student(budget="1h"), tmp_path)[-1].step == 3
+    assert 0 < budgets[0] == budgets[1] < 3600
+
+
+def test_a_large_vocabulary_is_cut_down_and_its_rows_follow(student, tokenizer, tmp_path, monkeypatch):
+    spec = student(steps=0, hidden=32, embedding=32, ffn=48)
+    monkeypatch.setattr("sb.trainers.jobs.teaching.student_vocabulary", lambda _: 330)
+    notices = [item.text for item in TrialRunner().run(assignment(spec, tmp_path)) if isinstance(item, Notice)]
+    assert f"of its teacher's {len(tokenizer)} tokens" in notices[0]
+    ours, theirs = (transformers.pipeline("feature-extraction", tmp_path / name) for name in ("weights", "teacher"))
+    assert ours.model.config.vocab_size == len(ours.tokenizer) < 340
+    tables = [
+        side.model.get_input_embeddings().weight[side.tokenizer.convert_tokens_to_ids(sorted(ours.tokenizer.vocab))]
+        for side in (ours, theirs)
+    ]
+    assert torch.corrcoef(torch.stack(tables).flatten(1))[0, 1] > 0.9

@@ -1,0 +1,1 @@
+"""A small encoder that is made from a larger one: first in closed form, and then by training."""

@@ -1,0 +1,72 @@
+"""The objective of a student: to reproduce its teacher's states."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sb.trainers.data.corpus.masking import MaskedBatch
+from sb.trainers.models.encoder import Encoder
+from sb.trainers.models.initial import initialise
+from sb.trainers.models.objectives import Pretrainer
+from sb.trainers.models.packing import Packed, pack
+from sb.trainers.models.shape import Shape
+from sb.trainers.models.teaching.fitting import fit_linear
+
+_COMPARED = 3  # depths, evenly spaced up to the top
+_FIRST_WEIGHT = 8  # the first token counts as so many more, since a classifier reads it alone
+
+
+class Comparison(nn.Module):
+    """Predicts the teacher's standardised states at one depth from the student's."""
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, hidden: int, teachers: int) -> None:
+        super().__init__()
+        self.linear = nn.Linear(hidden, teachers)
+        self.register_buffer("mean", torch.zeros(teachers))
+        self.register_buffer("spread", torch.ones(teachers))
+
+    def fit(self, own: Tensor, taught: Tensor) -> None:
+        self.mean.copy_(taught.mean(0))
+        self.spread.copy_(taught.std(0) + 1e-6)
+        fit_linear(self.linear, own, self.standardised(taught))
+
+    def standardised(self, taught: Tensor) -> Tensor:
+        return (taught - self.mean) / self.spread
+
+    def forward(self, own: Tensor, taught: Tensor) -> Tensor:
+        """Each token's squared error, as a share of the teacher's variance."""
+        errors: Tensor = (self.linear(own) - self.standardised(taught)).square().mean(1)
+        return errors
+
+
+class Student(Pretrainer):
+    def __init__(self, shape: Shape, teacher: Encoder) -> None:
+        super().__init__()
+        self.encoder = Encoder(shape)
+        self.teacher = (teacher.eval(),)  # in a tuple, so that it is neither trained nor saved
+        # For each layer, the index of the teacher's that it stands in for.
+        self.sources = [min(index, teacher.shape.layers - 1) for index in range(shape.layers)]
+        self.depths = sorted({-(-shape.layers * (part + 1) // _COMPARED) - 1 for part in range(_COMPARED)})
+        self.comparisons = nn.ModuleDict({str(n): Comparison(shape.hidden, teacher.shape.hidden) for n in self.depths})
+        initialise(self)
+        # A short run meets a fraction of the words. If those moved, the layers would drift away from the rest.
+        self.encoder.embeddings.words.requires_grad_(False)
+
+    def pack(self, batch: MaskedBatch, static: bool) -> Packed:
+        return pack(batch.inputs, static, whole=np.array(batch.whole_tokens, np.float32))
+
+    def errors(self, batch: Packed) -> Iterator[Tensor]:
+        """Of each token, at each depth that is compared."""
+        with torch.no_grad():
+            taught = self.teacher[0].states(batch, [self.sources[depth] for depth in self.depths])
+        for depth, own, target in zip(self.depths, self.encoder.states(batch, self.depths), taught, strict=True):
+            yield self.comparisons[str(depth)](own, target)
+
+    def loss(self, batch: Packed) -> Tensor:
+        weights = batch["real_tokens"] * (1 + _FIRST_WEIGHT * (batch["positions"] == 0))
+        return (torch.stack(list(self.errors(batch))).mean(0) * weights).sum() / batch["whole"]

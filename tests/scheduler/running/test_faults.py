@@ -173,7 +173,8 @@ def test_a_trial_that_diverges_fails_alone_and_is_never_best(store, inputs):
     assert (store.job(1).state, store.winner(store.job(1)).number) == ("done", 1)
 
 
-def test_real_trials_at_once_give_the_table_and_the_weights_of_one_at_a_time(store, inputs):
+def test_real_trials_at_once_give_the_table_and_the_weights_of_one_at_a_time(store, inputs, monkeypatch):
+    monkeypatch.setattr("sb.scheduler.running.plan._NEAR", -8)  # in trials this short, every verdict would be near
     expected, rng = undisturbed(inputs, trials=9), random.Random(0)
     finetune(store, inputs, trials=9)
     list(run_in_process(store, Capacity(slots=3), pick=lambda keys: rng.choice([max(keys), *keys])))

@@ -314,8 +314,8 @@ def test_a_detached_run_of_two_jobs_at_once_is_frozen_paused_and_hung_to_no_effe
 
         run.suspend()
         subprocess.run([sys.executable, "-c", ADD_MANY], env=os.environ | {"SB_HOME": str(tmp_path)}, check=True)
-        jobs = sb_json(tmp_path, "queue", "list")
-        assert (len(jobs), jobs[2]["state"]) == (35, "running")
+        assert len(sb_json(tmp_path, "queue", "list")) == 35
+        wait_until(lambda: store.jobs("running"))  # job 3, unless it has given way to the trials of job 2 by now
         sb(tmp_path, "queue", "cancel", *range(4, 36))
         run.resume()
 

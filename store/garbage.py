@@ -35,6 +35,12 @@ def tidy(store: Store, job: Job, in_use: Collection[int] = ()) -> None:
         _remove(path)
 
 
+def tidy_all(store: Store) -> None:
+    """For a moment at which no trial has a worker. A kill may have come between a trial's end and its tidying."""
+    for job in store.jobs():
+        tidy(store, job)
+
+
 def collect(store: Store, dry_run: bool = False) -> list[Garbage]:
     """Also removes what could still save time: cancelled jobs' checkpoints, and the caches once no job is left."""
     workspace, found = store.workspace, []

@@ -104,8 +104,9 @@ def check_alive(store: Store, weights: Weights) -> None:
 
 def own_search(store: Store, text: str) -> Job | None:
     """The finetuning that `job:ID` names, if it has a winner or may yet."""
-    number = BY_NUMBER.fullmatch(text)
-    job = next((job for job in store.jobs() if number and job.id == int(number[1]) and job.task), None)
+    if not (number := BY_NUMBER.fullmatch(text)):
+        return None
+    job = next((job for job in store.jobs() if job.id == int(number[1]) and job.task), None)
     if job and job.repeats:
         raise InputError(f"Job {job.id} repeats seeds, and keeps no weights. Its search is job:{job.repeats}.")
     if job:

@@ -16,7 +16,7 @@ from sb.scheduler.search.pruning import Pruner
 from sb.scheduler.search.verdicts import settle
 from sb.search_spaces.facts import Facts
 from sb.store.database import Store
-from sb.store.garbage import tidy
+from sb.store.garbage import tidy, tidy_all
 from sb.store.lineage import start_weights
 from sb.store.queue.postponing import postpone
 from sb.store.records import Job, Trial
@@ -66,8 +66,7 @@ class Dispatcher:
         self.pruners: dict[int, Pruner] = {}
         self.next_look, self.deaths = 0.0, 0
         store.note_waiting()
-        for job in store.jobs():
-            tidy(store, job)
+        tidy_all(store)
 
     def stop(self) -> None:
         """Have every trial save its state, and start no other. Any thread may call this."""

@@ -24,7 +24,7 @@ from sb.scheduler.running.updates import disk_full
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.notation.paths import user_path
 from sb.store.database import Store
-from sb.store.garbage import tidy
+from sb.store.garbage import tidy_all
 from sb.store.queue.control import control, note_runner
 from sb.store.queue.postponing import end_postponements, first_postponement
 from sb.store.queue.schedule import next_jobs
@@ -90,8 +90,7 @@ def run(store: Store, options: RunOptions, poll: Callable[[Outcome], None]) -> O
             store.interrupt_jobs()
             remove_abandoned_folders()
         if not store.workspace.is_held("driver"):  # one may have been killed just after the queue's last result
-            for job in store.jobs():
-                tidy(store, job)
+            tidy_all(store)
         poll(outcome)
     return outcome
 

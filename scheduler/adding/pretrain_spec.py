@@ -76,7 +76,9 @@ def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[P
     if has_probe:
         probe = find_task(request.probe or DEFAULT_PROBE)
     elif request.probe:
-        raise InputError("--probe ranks a search of RTD models or students. To watch one run, use --eval-at.")
+        raise InputError(
+            "--probe ranks an RTD search or a student's, with --trials 2 or more. To watch one run, use --eval-at."
+        )
     elif request.data and not request.eval_at:
         raise InputError("--data holds the tasks of --eval-at or of an RTD search. Text goes in --corpus.")
     corpus, eval_corpus = _corpora(request, parent)

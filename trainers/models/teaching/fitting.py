@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-RIDGE = 0.04  # of the inputs' mean variance. Less fits the corpus better, and a task's text worse
+RIDGE = 0.04  # of the inputs' mean variance. With less, the errors on tasks' texts were larger
 
 
 def covariance(x: Tensor, y: Tensor | None = None) -> Tensor:

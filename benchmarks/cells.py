@@ -21,11 +21,12 @@ from sb.trainers.data.corpus.sample import draw_sample
 from sb.trainers.data.corpus.shards import ShardCache
 from sb.trainers.data.corpus.sources import corpus_sources
 from sb.trainers.data.sequences import Sequences
+from sb.trainers.data.tasks.encoded import Encoded
 from sb.trainers.data.tasks.split_names import task_folder
-from sb.trainers.data.tasks.task_data import Examples, TaskData, load_task
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.data.toy_language import ToyLanguage
-from sb.trainers.finetune import Finetune
+from sb.trainers.finetune import Examples, Finetune, TaskData
+from sb.trainers.jobs.task_data import TaskLoader
 from sb.trainers.messages import finish
 from sb.trainers.models.encoder import Encoder
 from sb.trainers.models.formats.load import FastWeights
@@ -81,7 +82,9 @@ class Cell:
             return Pretrain(build_objective(shape, settings), corpus(self.model, *self.data), settings, seed=0)
         encoder = Encoder(shape)
         initialise(encoder)
-        pooler = encoder.layers[0].mix.state_dict() if self.model in BERTS else None  # as those checkpoints bring
+        pooler = (
+            encoder.layers[0].mix.state_dict(prefix="pooler.") if self.model in BERTS else None
+        )  # as those checkpoints bring
         weights = FastWeights(shape, encoder.state_dict(), pooler)
         return Finetune(weights, self.data, Finetuning.of(SEARCHES["rtd"].first, chosen), seed=0)
 
@@ -114,10 +117,12 @@ def corpus(model: str, folder: Path | None, scratch: Path) -> Corpus:
 def task_data(name: str, byte_level: bool, folder: Path | None, scratch: Path) -> TaskData:
     task = TASKS[name]
     if folder:
-        return load_task(task, str(task_folder(task, folder)), _tokenizer(byte_level, True, scratch), scratch)
+        return TaskLoader(_tokenizer(byte_level, True, scratch), scratch).load(task, str(task_folder(task, folder)))
     rng, (median, spread), splits = np.random.default_rng(0), _LENGTHS[name], {}
     for split, count in zip(("train", "dev"), task.rows, strict=True):
         lengths = rng.lognormal(np.log(median), spread, count).clip(4, 128).astype(np.int64)
         ids = 4 + rng.zipf(1.3, lengths.sum()) % 30_000
-        splits[split] = Examples(Sequences(ids, 0 * ids, lengths), rng.integers(0, 2, count).astype(float))
+        splits[split] = Examples(
+            Encoded(Sequences(ids, 0 * ids, lengths), rng.integers(0, 2, count).astype(float)), [], []
+        )
     return TaskData(task, splits, Facts())

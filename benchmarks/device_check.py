@@ -26,6 +26,7 @@ from sb.search_spaces.recipes import fast_settings
 from sb.search_spaces.settings import Pretraining
 from sb.search_spaces.tasks import TASKS
 from sb.trainers.device import Hardware
+from sb.trainers.kinds import kind_of
 from sb.trainers.loop import Loop
 from sb.trainers.messages import TRAINING, Interrupted, Notice, Progress, Report, finish
 from sb.trainers.models.classifier import StockClassifier
@@ -54,9 +55,14 @@ def check_parity(scratch: Path) -> None:
     workload = Cell("finetune", "electra_deberta", cells.task_data("rte", False, None, scratch), 8).workload()
     ours, (batch,) = workload.model.eval(), workload.micro_batches(0)
     ours.widen_words()
-    save_classifier(ours, TASKS["rte"], cells.corpus("bert", None, scratch).train.tokenizer.stock, scratch / "export")
+    save_classifier(
+        ours,
+        kind_of(TASKS["rte"]).label_config(),
+        cells.corpus("bert", None, scratch).train.tokenizer.stock,
+        scratch / "export",
+    )
     model = transformers.AutoModelForSequenceClassification.from_pretrained(scratch / "export")
-    StockClassifier(model.to(workload.hardware.device), 0, False, True).eval()(batch).backward()
+    StockClassifier(model.to(workload.hardware.device), ours.head, 0, False, True).eval()(batch).backward()
     expected, native = model.get_input_embeddings().weight.grad, workload.hardware.precision
     for precision, fused, limit in (("fp32", False, 1e-3), (native, False, 0.1), (native, can_compile(), 0.1)):
         ours.zero_grad()

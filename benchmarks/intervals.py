@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import norm
 
-from sb.store.results.bootstrap import Estimate, difference, mean_of
+from sb.store.results.bootstrap import Estimate, difference, mean_of, resample
 
 SKILLS = (0.75, 0.65)  # of the two models: about 74% and 71% correct
 MODEL_NOISE, RUN_NOISE = 0.4, 0.4  # on each example, beside a difficulty of 1 that all runs share
@@ -56,7 +56,7 @@ def simulate(case: Case, rng: np.random.Generator, draws: int) -> Estimate:
         skills = skill + case.seed_noise * rng.normal(size=(case.seeds, 1))
         noise = difficulty + MODEL_NOISE * rng.normal(size=count) + RUN_NOISE * rng.normal(size=(case.seeds, count))
         runs.append(skills * labels + noise if is_regression else np.where(skills + noise > 0, labels, 1 - labels))
-    return difference(case.metric, labels, *runs, draws=draws)
+    return difference(resample(case.metric, labels, *runs, draws=draws))
 
 
 def coverage(case: Case, repeats: int, draws: int = 200) -> tuple[float, float]:

@@ -59,7 +59,7 @@ def labels(path: Path) -> list[str]:
 def write_inputs(folder: Path, data: Path, task_name: str, sizes: list[int]) -> None:
     from sb.search_spaces.tasks import TASKS
     from sb.trainers.data.tasks.split_names import task_folder
-    from sb.trainers.data.tasks.task_files import read_task
+    from sb.trainers.kinds.examples.splits import read_task
 
     task = TASKS[task_name]
     texts = read_task(task, task_folder(task, data))["train"].texts

@@ -20,9 +20,9 @@ from sb.search_spaces.specs import Weights
 from sb.search_spaces.tasks import TASKS
 from sb.trainers import hub
 from sb.trainers.data.tasks.split_names import task_folder
-from sb.trainers.data.tasks.task_data import load_task
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.finetune import Finetune
+from sb.trainers.jobs.task_data import TaskLoader
 from sb.trainers.loop import Loop
 from sb.trainers.messages import finish
 from sb.trainers.models.formats.load import load_weights
@@ -43,7 +43,7 @@ def record(name: str, args: argparse.Namespace, cache: Path) -> list[dict]:
     task, search, folder = TASKS[task_name], SPACES[space], hub.model_folder(Weights(args.model))
     tokenizer = Tokenizer(folder, 128)
     data, weights = (
-        load_task(task, str(task_folder(task, args.data)), tokenizer, cache),
+        TaskLoader(tokenizer, cache).load(task, str(task_folder(task, args.data))),
         load_weights(folder, tokenizer),
     )
     first = vars(Finetuning.of(search.first, {"epochs": task.first_epochs}))

@@ -23,7 +23,7 @@ from sb.scheduler.machine.processes import usable_cores
 from sb.scheduler.running.ray.start import guard_environment, local_ray
 from sb.search_spaces.tasks import TASKS, Task
 from sb.trainers.data.tasks.split_names import task_folder
-from sb.trainers.data.tasks.task_files import read_task
+from sb.trainers.kinds.examples.splits import read_task
 
 SEARCHED = {"lr": "learning_rate", "batch_size": "per_device_train_batch_size", "epochs": "num_train_epochs"}
 SIDES = ("sb", "best-tuned", "default", "sb, pruning")
@@ -47,7 +47,7 @@ def trainer_for(args: argparse.Namespace, task: Task, tuned: bool, out: Path):
     import transformers
 
     from sb.trainers.device import native_precision
-    from sb.trainers.metrics import task_metrics
+    from sb.trainers.kinds.metrics import sentence_metrics
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(args.model)
     splits, on_gpu = read_task(task, task_folder(task, args.data)), torch.cuda.is_available()
@@ -68,7 +68,11 @@ def trainer_for(args: argparse.Namespace, task: Task, tuned: bool, out: Path):
 
     def score(found: transformers.EvalPrediction) -> dict[str, float]:
         outputs = found.predictions.reshape(len(found.label_ids), -1)
-        return {"score": task_metrics(task, outputs, found.label_ids)[task.metrics[0]]}
+        return {
+            "score": sentence_metrics(task, outputs.argmax(1) if task.labels else outputs[:, 0], found.label_ids)[
+                task.metrics[0]
+            ]
+        }
 
     options = {"warmup_steps": 0.1, "weight_decay": 0.01}
     if tuned:

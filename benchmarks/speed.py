@@ -31,6 +31,7 @@ from cells import Cell
 from sb.search_spaces.presets import PRESETS
 from sb.search_spaces.settings import Pretraining
 from sb.search_spaces.tasks import TASKS
+from sb.trainers.data.tasks.encoded import Encoded
 from sb.trainers.device import Hardware
 from sb.trainers.finetune import predict
 from sb.trainers.loop import Loop
@@ -59,7 +60,7 @@ def prepare(contender: str, cell: Cell, batches: list) -> None:
 
         def work() -> None:
             if loop is None:
-                list(predict(workload.model, dev, workload.hardware))
+                list(predict(workload.model, Encoded(dev, dev.lengths), workload.hardware))
                 return
             loop.step = 0
             for _ in batches:
@@ -109,7 +110,7 @@ def all_cells(args: argparse.Namespace, scratch: Path) -> Iterator[tuple[str, Ce
 def measure(cell: Cell, pools: dict[str, ProcessPoolExecutor], args: argparse.Namespace) -> list[dict[str, float]]:
     """For each round, each contender's seconds a step."""
     if cell.kind == "evaluate":
-        batches = [cell.data.splits["train"].inputs[:EVALUATED]]
+        batches = [cell.data.splits["train"].encoded.inputs[:EVALUATED]]
     else:
         workload, steps = cell.workload(), args.steps if ON_GPU or cell.kind != "pretrain" else 1
         batches = [batch for step in range(steps) for batch in workload.micro_batches(step)]

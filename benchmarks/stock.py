@@ -14,8 +14,8 @@ from sb.trainers.data.corpus.masking import MaskedBatch
 from sb.trainers.data.sequences import Sequences
 from sb.trainers.device import Hardware
 from sb.trainers.finetune import EVALUATION_BATCH
-from sb.trainers.models.classifier import LabelledBatch
-from sb.trainers.models.formats.translate import config_of
+from sb.trainers.models.formats.configs import config_of
+from sb.trainers.models.head import LabelledBatch
 from sb.trainers.models.packing import rounded
 from sb.trainers.models.shape import Shape
 

@@ -39,7 +39,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     *(gc.gc, doctor.doctor, demo.demo),
 )
 for command in _COMMANDS:
-    app.command("show" if command is history.show_job else None)(command)
+    app.command({"show_job": "show", "evaluate": "eval"}.get(command.__name__))(command)
 _EDITS: tuple[Callable[..., None], ...] = (edit.cancel, edit.retry, edit.extend, edit.move)
 for command in _EDITS:
     queue_app.command()(command)

@@ -4,7 +4,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from sb.store.database import Store
 from sb.store.workspace import Workspace
@@ -17,6 +17,14 @@ class Format(StrEnum):
 
 Home = Annotated[Path | None, Option("--home", metavar="DIR", help="The workspace. Default: $SB_HOME, or yours.")]
 FormatOption = Annotated[Format, Option("--format", case_sensitive=False, help="How to print the result.")]
+Model = Annotated[str, Argument(help="A model, as --model names it.")]
+WhichJob = Annotated[int | None, Option(help="Which job's winner, if the task is in several leaderboard rows.")]
+TextColumns = Annotated[list[str] | None, Option(metavar="C", help="Default: the task's. Twice for a pair.")]
+AllColumns = Annotated[str | None, Option(metavar="A,B", help="Names all columns of a file with no header.")]
+
+
+def column_names(columns: str | None) -> list[str]:
+    return [name.strip() for name in columns.split(",")] if columns else []
 
 
 def open_store(home: Path | None) -> Store:

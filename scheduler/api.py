@@ -10,7 +10,8 @@ from typing import Any, Concatenate
 from sb.scheduler.adding.option import several, text
 from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest, Request
 from sb.scheduler.adding.submit import submit
-from sb.scheduler.results import lookup
+from sb.scheduler.naming.locations import existing_path
+from sb.scheduler.results import evaluation, lookup
 from sb.scheduler.results.compare import compare
 from sb.scheduler.results.examples import example_texts
 from sb.scheduler.results.predict import Prediction, Predictor
@@ -18,13 +19,12 @@ from sb.search_spaces.errors import InputError, unknown
 from sb.store.database import Store
 from sb.store.records import Job, Trial
 from sb.store.results.comparison import Comparison
-from sb.store.results.leaderboard import Row, Stat
+from sb.store.results.leaderboard import STATS, Row, Stat
 from sb.store.workspace import Workspace
 
 __all__ = ["Bench", "Comparison", "InputError", "Job", "Prediction", "Row", "Trial"]
 
 Place = str | Path | None
-Names = str | Sequence[str]
 
 
 def _queuing[**P](kind: Callable[P, Request]) -> Callable[Concatenate[Bench, P], list[Job]]:
@@ -86,8 +86,8 @@ class Bench:
 
     def best(self, model: str | Path | Sequence[str | Path] | None = None, stat: Stat = "best") -> list[Row]:
         """Your leaderboard rows. `Row.to_data` gives what `sb best --format json` prints."""
-        if stat not in ("best", "median"):
-            raise unknown("statistic", str(stat), ("best", "median"))
+        if stat not in STATS:
+            raise unknown("statistic", str(stat), STATS)
         return lookup.rows_of(self._store, None if model is None else several(text)("--model", model), stat)
 
     def compare(self, a: str | Path, b: str | Path) -> list[Comparison]:
@@ -95,11 +95,30 @@ class Bench:
         return compare(self._store, str(a), str(b))
 
     def predict(
-        self, model: str | Path, task: str, examples: Iterable[Names | Mapping[str, Any]], job: int | None = None
+        self,
+        model: str | Path,
+        task: str,
+        examples: Iterable[Sequence[Any] | Mapping[str, Any]],
+        job: int | None = None,
     ) -> list[Prediction]:
         """An example is a text, a pair of texts or a dict. The last model used stays loaded for the next call."""
-        search, _ = lookup.winning_search(self._store, self.best(model), str(model), task, job)
+        predictor = self._loaded(self._search(model, task, job))
+        return predictor(example_texts(predictor.kind, examples))
+
+    def eval(self, model: str | Path, task: str, data: str | Path, job: int | None = None) -> dict[str, Any]:
+        """The winner's scores on a labelled file with the task's columns, as `sb eval --format json` prints them."""
+        predictor = self._loaded(self._search(model, task, job))
+        return evaluation.evaluate(predictor, evaluation.read_labelled(predictor, existing_path("--data", str(data))))
+
+    def errors(self, model: str | Path, task: str, job: int | None = None) -> dict[str, Any]:
+        """Where the winner fails on the dev set, as `sb errors --format json` prints it."""
+        return evaluation.errors(self._store, self._search(model, task, job))
+
+    def _search(self, model: str | Path, task: str, job: int | None) -> Job:
+        return lookup.winning_search(self._store, self.best(model), str(model), task, job)[0]
+
+    def _loaded(self, search: Job) -> Predictor:
         predictor = Predictor(self._store, search)
         if self._predictor is None or self._predictor.identity != predictor.identity:
             self._predictor = predictor
-        return self._predictor(example_texts(predictor.task, examples))
+        return self._predictor

@@ -25,6 +25,11 @@ def student_vocabulary(teachers: int) -> int:
     return teachers if teachers <= 1 << 16 else 30_522
 
 
+def taught_layers(student: Pretraining, layers: int, hidden: int) -> int:
+    """Of a teacher of this depth and width. One that is three times as wide takes three of the student's for each."""
+    return min(layers, student.layers, student.teacher_layers or -(-student.layers // max(1, hidden // student.hidden)))
+
+
 class Size(NamedTuple):
     layers: int
     hidden: int
@@ -82,7 +87,8 @@ class Work(NamedTuple):
 
 def finetuning_work(size: Size, settings: Finetuning, task: Task, rows: tuple[int, int], tokens: float) -> Work:
     """`rows` are the train and dev counts, and `tokens` the length of a mean one."""
-    train, example = rows[0] * (2 if settings.both_orders and task.symmetric else 1), size.operations(tokens)
+    train = min(rows[0], settings.train_rows or rows[0]) * (2 if settings.both_orders and task.symmetric else 1)
+    train, example = train * max(1, task.folds), size.operations(tokens)  # the folds, and the model that is kept
     step = min(settings.batch_size, train) * example + size.update(settings.optimizer)
     return Work(step, settings.epochs * max(1, train / settings.batch_size), rows[1] * example)
 
@@ -90,7 +96,7 @@ def finetuning_work(size: Size, settings: Finetuning, task: Task, rows: tuple[in
 def pretraining_work(size: Size, settings: Pretraining, steps: int, teacher: Size | None = None) -> Work:
     if teacher:  # which only runs forward. Shrinking it costs about as much as training it on so many inputs
         tokens = settings.seq_len * (1 - settings.short_input_rate / 2)
-        taught = teacher.operations(tokens) * min(1, size.layers / teacher.layers)
+        taught = teacher.operations(tokens) * taught_layers(settings, teacher.layers, teacher.hidden) / teacher.layers
         step = settings.batch_size * (size.operations(tokens) + taught / 3) + size.update(settings.optimizer)
         return Work(step, steps, 2 * _HELD_OUT_INPUTS * taught)
     towers = 1 + settings.generator_size**2 * (settings.objective == "rtd")

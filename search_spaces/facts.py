@@ -13,6 +13,7 @@ class Facts:
 
     data: str | None = None  # the fingerprint of a task's examples
     examples: str | None = None  # the same, unless the job began under a release that read its files otherwise
+    test: str | None = None  # the fingerprint of its labelled test set
     rows: tuple[int, int] | None = None  # train and dev
     weights: str | None = None  # the fingerprint of those that it starts from
     tokenizer: str | None = None  # its fingerprint

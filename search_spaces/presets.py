@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from sb.search_spaces.settings import Finetuning, Value
-from sb.search_spaces.spaces import Choice, Range, Space
+from sb.search_spaces.spaces import Choice, Range, Space, extremes
 
 OPENWEBTEXT = "Skylion007/openwebtext"
 
@@ -34,6 +34,13 @@ SEARCHES = {
     ),
 }
 
+_BY_KIND: dict[str, tuple[Space, dict[str, Value]]] = {
+    "tokens": ({"epochs": Choice((5, 10))}, {"epochs": 10, "batch_size": 16}),
+    "multilabel": ({"class_weight": Choice(("none", "sqrt"))}, {"fit_threshold": True}),
+    "qa": ({"epochs": Choice((2, 3))}, {"batch_size": 16}),
+    "choice": ({"batch_size": Choice((8, 16))}, {"batch_size": 16}),
+}
+
 
 def search_by_size(hidden: int) -> Search:
     """For a model that `sb` did not pretrain. Wider models want lower rates."""
@@ -47,12 +54,19 @@ def student_search(hidden: int) -> Search:
     return Search({**usual.space, "lr": Range(2e-5, 2e-4, log=True)}, usual.first)
 
 
+def suited(search: Search, kind: str) -> Search:
+    """Tags are learned slowly, a set of questions is many windows long, and a choice's batch has every option."""
+    space, first = _BY_KIND.get(kind, ({}, {}))
+    return Search(search.space | space, search.first | first)
+
+
 def with_enough_steps(search: Search, rows: int) -> Search:
     """Three epochs of a few hundred rows end before a model has learned anything, so they are lengthened."""
-    stretch = FEWEST_STEPS / (_EPOCHS[0] * math.ceil(rows / Finetuning.batch_size))
+    usual = [int(count or 0) for count in extremes(search.space["epochs"])]
+    stretch = FEWEST_STEPS / (usual[0] * math.ceil(rows / int(search.first.get("batch_size") or Finetuning.batch_size)))
     if stretch <= 1:
         return search
-    epochs = tuple(round(count * stretch) for count in _EPOCHS)
+    epochs = tuple(round(count * stretch) for count in usual)
     return Search({**search.space, "epochs": Choice(epochs)}, search.first | {"epochs": epochs[0]})
 
 

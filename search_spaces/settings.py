@@ -11,7 +11,6 @@ from sb.search_spaces.errors import InputError, suggestion, unknown
 Value = bool | int | float | str | None
 
 MAX_POSITIONS = 512
-FAMILIES = ("bert", "electra", "roberta", "deberta")  # the model types of transformers that the fast encoder runs
 _SWITCH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -141,6 +140,20 @@ class Finetuning(Training):
     batch_size: int = _key(32, int, "Examples in one update", 1, 65_536)
     epochs: int = _key(3, int, "Passes over the training set", 1, 1000)
     layer_decay: float = _key(1.0, float, "Factor on the learning rate from one layer to the one below", 0.01, 1)
+    class_weight: str = _key(
+        "none",
+        str,
+        "Weigh a class by the inverse of its rows, or by the root of that",
+        choices=("none", "sqrt", "balanced"),
+    )
+    fit_threshold: bool = _fixed(
+        False, bool, "Decide at the threshold that scores best on dev; on for multi-label tasks"
+    )
+    train_rows: int | None = _fixed(
+        None, int, "Train on a seeded sample of so many rows, each class in proportion", 2, 4e6
+    )
+    teacher_weight: float = _key(0.5, float, "With --teacher: the share of the loss that is against its logits", 0, 1)
+    teacher_temperature: float = _key(2.0, float, "With --teacher: both models' logits are divided by this", 0.1, 100)
     both_orders: bool = _fixed(False, bool, "Trick: train MRPC and STS-B on both sentence orders")
     from_mnli: bool = _fixed(False, bool, "Trick: start the other tasks from the winning MNLI model")
 
@@ -179,6 +192,9 @@ class Pretraining(Training):
     disentangled_embeddings: bool = _key(False, bool, "RTD: the discriminator's gradient spares the generator's tables")
     generator_size: float = _key(0.25, float, "RTD: the generator's share of the width, heads and FFN", 0.01, 1)
     discriminator_weight: float = _key(50.0, float, "RTD: weight of the discriminator's loss", 0, 1e4)
+    teacher_layers: int | None = _key(
+        None, int, "How many of its teacher's layers, from the bottom, a student learns", 1, 96
+    )
     probe_steps: int = _fixed(500, int, "Length of the finetuning that ranks the trials of a search", 1, 1e5)
 
     def __post_init__(self) -> None:

@@ -38,9 +38,10 @@ class Plugin:
 class Reading:
     """How a task's texts suit a model, as found from a sample when the job was queued."""
 
-    cut: float  # the share of the rows that are longer than `seq_len`
+    cut: float | None  # the share of the rows that are longer than `seq_len`, if they were at hand
     unknown: float  # the share of the tokens
     tokens: float  # of a mean row, once it is cut
+    has_windows: bool = False  # those rows are covered by several, and not cut
     is_length_fitted: bool = False  # `seq_len` was chosen for these texts, and not by the user
 
 
@@ -111,6 +112,11 @@ class PretrainSpec(_Search):
     def needs(self) -> int | None:
         return self.weights.job if self.weights else None
 
+    @property
+    def parents(self) -> set[int]:
+        """All jobs whose results it reads."""
+        return {self.needs} if self.needs else set()
+
     def trial(self, params: Mapping[str, Value]) -> Pretraining:
         return Pretraining.of(self.settings, params)
 
@@ -132,8 +138,10 @@ class FinetuneSpec(_Search):
     suite: Suite
     data: str | None  # None for the Hub
     after: int | None = None  # a search of `model`, whose winner this one starts from
+    taught_by: int | None = None  # a search on the same examples, whose winner's logits are targets beside the labels
     repeats: int | None = None  # the search whose winning settings this job runs again, on fresh seeds
     reading: Reading | None = field(default=None, compare=False)  # None if the texts were not at hand
+    rows: tuple[int, int] | None = field(default=None, compare=False)  # train and dev, when it was queued
 
     @property
     def weights(self) -> Weights:
@@ -150,6 +158,10 @@ class FinetuneSpec(_Search):
     @property
     def needs(self) -> int | None:
         return self.repeats or self.after or self.model.job
+
+    @property
+    def parents(self) -> set[int]:
+        return set(filter(None, (self.repeats, self.after, self.model.job, self.taught_by)))
 
     def trial(self, params: Mapping[str, Value]) -> Finetuning:
         return Finetuning.of(self.settings, params)
@@ -183,6 +195,8 @@ def _decode(kind: str, text: str) -> Spec:
             data[key] = Task.from_data(data[key])
     if data.get("teacher_size"):
         data["teacher_size"] = Size(*data["teacher_size"])
+    if data.get("rows"):
+        data["rows"] = tuple(data["rows"])
     if data.get("reading"):
         data["reading"] = Reading(**data["reading"])
     # A setting that is newer than the job takes its default, which must be what the job did without it.

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from sb.search_spaces.errors import InputError, unknown
-from sb.search_spaces.tasks import CLASS_METRICS, GLUE, SCORE_METRICS, plain
+from sb.search_spaces.tasks import CLASS_METRICS, GLUE, KIND_NAMES, SCORE_METRICS, plain
 
 MAX_TASKS = 100
-_KEYS = {key: key for key in ("data", "title", "metric", "columns", "positive")} | {
+_KEYS = {key: key for key in ("data", "title", "metric", "columns", "positive", "kind")} | {
     "text_column": "texts",
     "label_column": "label",
 }
@@ -18,7 +18,16 @@ _SPELLINGS = {plain(key): field for key, field in _KEYS.items()} | {
     "textcolumns": "texts",
     "label": "label",
 }
-_METRICS = {plain(name): name for name in (*CLASS_METRICS, *SCORE_METRICS)} | {
+METRICS = (*CLASS_METRICS, *SCORE_METRICS, "entity_f1", "micro_f1", "exact_match")
+_KINDS = {name: name for name in KIND_NAMES} | {
+    "classification": "classes",
+    "regression": "scores",
+    "ner": "tokens",
+    "multiplechoice": "choice",
+}
+_METRICS = {plain(name): name for name in METRICS} | {
+    "em": "exact_match",
+    "f1micro": "micro_f1",
     "acc": "accuracy",
     "f1macro": "macro_f1",
     "mcc": "matthews",
@@ -36,19 +45,23 @@ class OwnTask:
     title: str | None = None
     columns: tuple[str, ...] = ()  # of a table that has no header
     positive: str | None = None  # the class whose F1 is measured
+    kind: str | None = None  # None to tell it from the files
 
     @classmethod
-    def of(cls, name: str, texts: Any = (), metric: str | None = None, **rest: Any) -> "OwnTask":
+    def of(
+        cls, name: str, texts: Any = (), metric: str | None = None, kind: str | None = None, **rest: Any
+    ) -> "OwnTask":
         task = cls(
             _checked_name("task", name),
             texts=(texts,) if isinstance(texts, str) else tuple(texts),
             metric=metric and _METRICS.get(plain(metric)),
+            kind=kind and _KINDS.get(plain(kind)),
             **rest,
         )
         if metric and not task.metric:
-            raise unknown("metric", metric, (*CLASS_METRICS, *SCORE_METRICS))
-        if len(task.texts) > 2:
-            raise InputError(f"A task has one text column or two, and {name} has {len(task.texts)}.")
+            raise unknown("metric", metric, METRICS)
+        if kind and not task.kind:
+            raise unknown("kind of task", kind, KIND_NAMES)
         columns = [plain(column) for column in (*task.texts, task.label or "label")]
         if len(set(columns)) < len(columns):
             raise InputError(f"{name} names one column twice: {', '.join([*task.texts, task.label or 'label'])}.")
@@ -59,7 +72,7 @@ class OwnTask:
     @property
     def is_described(self) -> bool:
         """Without columns or a metric, a name of GLUE's means GLUE's task."""
-        return bool(self.texts or self.label or self.metric or self.columns or self.positive)
+        return bool(self.texts or self.label or self.metric or self.columns or self.positive or self.kind)
 
 
 def _checked_name(what: str, name: str) -> str:

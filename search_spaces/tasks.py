@@ -1,12 +1,15 @@
-"""Tasks as data, and the eight of the benchmark."""
+"""Tasks as data, the eight of the benchmark, and four of SuperGLUE's."""
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 from sb.search_spaces.errors import unknown
 
-GLUE_ON_HUB = "nyu-mll/glue"
+GLUE_ON_HUB, SUPERGLUE_ON_HUB = "nyu-mll/glue", "aps/super_glue"
+KIND_NAMES = ("classes", "scores", "tokens", "multilabel", "qa", "choice")
+TEST = "test_"  # before the name of a metric or an array that is of the test set
 CLASS_METRICS, SCORE_METRICS = ("accuracy", "f1", "macro_f1", "matthews"), ("spearman", "pearson")
 
 
@@ -19,7 +22,7 @@ class Task:
     metrics: tuple[str, ...] = ("accuracy",)  # the first is the score
     label_columns: tuple[str, ...] = ("label", "labels")
     top_score: float = 1.0  # regression targets run from 0 to this, once `offset` is taken off
-    offset: float = 0.0
+    offset: float = 0.0  # also the number of a choice's first option
     rows: tuple[int, int] | None = None  # the official train and dev counts
     first_epochs: int = 3
     symmetric: bool = False  # `both_orders` applies
@@ -27,12 +30,34 @@ class Task:
     tokens: int = 32  # of a mean example, for estimates of time
     own: bool = False  # a user's, described from its training file
     positive: int = 1  # of two classes, the one whose F1 is measured
+    kind: str = "classes"
+    has_test: bool = False  # its test split had labels when the job was queued
+    folds: int = 0  # it is scored by cross-validation over its train and dev rows
+    marks: tuple[str, ...] = ()  # for each text, the columns with the start and the end of a word to mark in it
+    options: tuple[str, ...] = ()  # of a choice: the column that lists them, or one for each
+    # Several labels are a column of flags for each, a list of flags, a list of names, or names with a separator.
+    has_flag_columns: bool = False
+    has_flag_lists: bool = False
+    separator: str = ""
+
+    @property
+    def in_paper(self) -> bool:
+        return not self.own and self.name in TASKS
+
+    @property
+    def hub_id(self) -> str:
+        return SUPERGLUE_ON_HUB if self.name in SUPERGLUE.titles else GLUE_ON_HUB
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.labels)}
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Self:
         """Of a spec's JSON."""
         values: dict[str, Any] = {key: tuple(value) if type(value) is list else value for key, value in data.items()}
         values["texts"] = tuple(map(tuple, data["texts"]))
+        values.setdefault("kind", "classes" if data["labels"] else "scores")
         return cls(**values)
 
 
@@ -45,7 +70,7 @@ class Suite:
 
     @property
     def title(self) -> str:
-        return "GLUE" if self == GLUE else self.name
+        return "GLUE" if self == GLUE else "SuperGLUE" if self == SUPERGLUE else self.name
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -95,6 +120,7 @@ TASKS = {
             ("spearman", "pearson"),
             ("score", "label", "labels", "similarity_score"),
             top_score=5.0,
+            kind="scores",
             rows=(5_749, 1_500),
             tokens=28,
             first_epochs=10,
@@ -131,6 +157,48 @@ TASKS = {
     )
 }
 GLUE = Suite("glue", {task.name: task.title for task in TASKS.values()})
+_NO_AND_YES = ("false", "true")
+_SUPER = (
+    Task(
+        "boolq",
+        "BoolQ",
+        (("question",), ("passage",)),
+        _NO_AND_YES,
+        label_columns=("label", "answer"),
+        rows=(9_427, 3_270),
+        tokens=135,
+    ),
+    Task(
+        "cb",
+        "CB",
+        (_FIRST, _SECOND),
+        ("entailment", "contradiction", "neutral"),
+        ("accuracy", "macro_f1"),
+        rows=(250, 56),
+        tokens=85,
+    ),
+    Task(
+        "copa",
+        "COPA",
+        (("premise",), ("question",)),
+        ("0", "1"),
+        rows=(400, 100),
+        tokens=50,
+        kind="choice",
+        options=("choice1", "choice2"),
+    ),
+    Task(
+        "wic",
+        "WiC",
+        (_FIRST, _SECOND),
+        _NO_AND_YES,
+        rows=(5_428, 638),
+        tokens=27,
+        marks=("start1", "end1", "start2", "end2"),
+    ),
+)
+SUPERGLUE = Suite("superglue", {task.name: task.title for task in _SUPER})
+KNOWN_TASKS = TASKS | {task.name: task for task in _SUPER}
 
 
 def spellings(task: Task) -> set[str]:
@@ -138,14 +206,16 @@ def spellings(task: Task) -> set[str]:
 
 
 def find_task(text: str) -> Task:
-    for task in TASKS.values():
+    for task in KNOWN_TASKS.values():
         if plain(text) in spellings(task):
             return task
-    raise unknown("task", text.strip(), TASKS)
+    raise unknown("task", text.strip(), KNOWN_TASKS)
 
 
 def find_tasks(text: str) -> list[Task]:
-    """The tasks of `--task`: `all`, or names between commas."""
+    """The tasks of `--task`: `all` for GLUE's, `superglue`, or names between commas."""
+    if plain(text) == SUPERGLUE.name:
+        return list(_SUPER)
     if plain(text) == "all":
         return list(TASKS.values())
     return list(dict.fromkeys(find_task(name) for name in text.strip(", ").split(",")))

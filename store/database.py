@@ -14,6 +14,7 @@ from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.settings import Value
 from sb.search_spaces.specs import FinetuneSpec, Spec
+from sb.search_spaces.tasks import TEST
 from sb.store import schema, states
 from sb.store.journal import journal_mode
 from sb.store.records import WAITING, Event, Job, Standing, Trial
@@ -83,7 +84,10 @@ class Store:
             row |= {"task": spec.task.name, "repeats": spec.repeats}
         with self.transaction():
             place = self.db.execute("select coalesce(max(place), 0) + 1 from jobs").fetchone()[0]
-            job = self._insert("jobs", **row, trials=trials, priority=priority, place=place)
+            # A number is never used twice, or a new job might find the files of one that was removed.
+            sql = "update control set last_job = max(last_job, (select coalesce(max(id), 0) from jobs)) + 1"
+            [(number,)] = self.db.execute(f"{sql} returning last_job").fetchall()
+            job = self._insert("jobs", id=number, **row, trials=trials, priority=priority, place=place)
             self.add_event(job, None, "queued")
             return self.job(job)
 
@@ -191,8 +195,14 @@ class Store:
     def add_report(
         self, trial: Trial, tick: int, step: int, score: float | None, metrics: Mapping[str, float], decision: str
     ) -> None:
-        """Store a report with the decision on it, which is `provisional` or the trial's state from then on."""
+        """Store a report with the decision on it, which is `provisional` or the trial's state from then on.
+
+        The test set's metrics are kept apart, where nothing that chooses among trials reads.
+        """
+        test = {name.removeprefix(TEST): value for name, value in metrics.items() if name.startswith(TEST)}
+        metrics = {name: value for name, value in metrics.items() if not name.startswith(TEST)}
         row = {"tick": tick, "step": step, "score": score, "metrics": json.dumps(metrics), "decision": "provisional"}
+        row["test"] = json.dumps(test) if test else None
         with self.transaction():
             self._insert("reports", job=trial.job, trial=trial.number, **row)
             if decision != "provisional":
@@ -211,6 +221,15 @@ class Store:
             self.db.execute(f"delete from losses {own} and step > ?", [*key, step])
             dropped = trial.seconds * (1 - step / reached) if reached > step else None
             self.end_trial(trial, decision, score, json.loads(metrics), dropped_seconds=dropped)
+            # Which losers have met the test set depends on when they ran, and their scores would only tempt.
+            if decision == "done" and not (job := self.job(trial.job)).repeats and (winner := self.winner(job)):
+                sql = "update reports set test = null where job = ? and trial != ? and decision = 'done'"
+                self.db.execute(f"{sql} and test is not null", [job.id, winner.number])
+
+    def test_metrics(self, job: int) -> dict[int, dict[str, float]]:
+        """By trial: of a search's winner, or of each seed repeat."""
+        sql = "select trial, test from reports where job = ? and decision = 'done' and test is not null order by trial"
+        return {trial: json.loads(test) for trial, test in self.db.execute(sql, [job]).fetchall()}
 
     def note_failure(self, trial: Trial, error: str) -> None:
         """The trial ends as failed once its reports are settled, unless one of them prunes it."""

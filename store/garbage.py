@@ -10,7 +10,7 @@ from filelock import Timeout
 
 from sb.search_spaces.notation.paths import predictions_file
 from sb.store.database import Store
-from sb.store.lineage import is_ready
+from sb.store.lineage import awaited
 from sb.store.records import Job
 from sb.store.states import OPEN
 
@@ -55,9 +55,9 @@ def collect(store: Store, dry_run: bool = False) -> list[Garbage]:
         for path, what in _leftovers(store, job):
             drop(path, what)
     with store.transaction():  # no retry comes between the look and the removal
-        awaited = {job.needs for job in store.jobs(*OPEN) if not is_ready(store, job)}
+        needed = {awaited(store, job) for job in store.jobs(*OPEN)}
         for job in store.jobs("cancelled"):
-            for trial in store.trials(job.id, "running") if job.id not in awaited else ():
+            for trial in store.trials(job.id, "running") if job.id not in needed else ():
                 for path in _state_files(store, job, trial.number):
                     drop(path, f"checkpoint of cancelled job {job.id}")
     with suppress(Timeout), ExitStack() as stack:

@@ -54,7 +54,24 @@ def start_weights(store: Store, job: Job) -> Path | None:
     return job_weights(store, store.job(job.needs), source.milestone if source and source.job == job.needs else None)
 
 
-def is_ready(store: Store, job: Job) -> bool:
+def awaited(store: Store, job: Job) -> int | None:
+    """A job whose results this one needs, and does not have yet."""
     if job.repeats:
-        return store.job(job.repeats).state == "done"
-    return job.needs is None or start_weights(store, job) is not None
+        return None if store.job(job.repeats).state == "done" else job.repeats
+    if job.needs is not None and start_weights(store, job) is None:
+        return job.needs
+    teacher = job.spec.taught_by if isinstance(job.spec, FinetuneSpec) else None
+    return teacher if teacher and store.job(teacher).state != "done" else None
+
+
+def is_ready(store: Store, job: Job) -> bool:
+    return awaited(store, job) is None
+
+
+def teacher_of(store: Store, job: Job) -> tuple[FinetuneSpec, Path] | None:
+    """The search that teaches a finetuning, and its winner's folder."""
+    if not (isinstance(job.spec, FinetuneSpec) and job.spec.taught_by):
+        return None
+    teacher = store.job(job.spec.taught_by)
+    folder = job_weights(store, teacher)
+    return (teacher.spec, folder) if folder and isinstance(teacher.spec, FinetuneSpec) else None

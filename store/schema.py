@@ -117,6 +117,36 @@ update jobs set
         select json_extract(detail, '$.device') from events where job = jobs.id and kind = 'attempt' order by id
     );
 """
+_THIRD = """
+alter table reports add column test text;
+
+alter table control add column last_job integer not null default 0;
+
+drop trigger specs_never_change;
+
+create trigger specs_never_change before update of spec on jobs
+when json_remove(new.spec, '$.name', '$.model.name', '$.start.name', '$.teacher.name')
+    != json_remove(old.spec, '$.name', '$.model.name', '$.start.name', '$.teacher.name')
+begin select raise(abort, 'a spec never changes, but for the names in it'); end;
+
+create table variants (
+    study text not null,
+    name text not null,
+    place integer not null,
+    options text not null,
+    primary key (study, name)
+) strict;
+
+create table variant_jobs (
+    study text not null,
+    variant text not null,
+    job integer not null references jobs (id) on delete cascade,
+    primary key (study, variant, job),
+    foreign key (study, variant) references variants (study, name) on delete cascade
+) strict;
+
+create index job_variants on variant_jobs (job);
+"""
 _TABLES = ("jobs", "trials", "reports", "events", "losses", "control")
 
 
@@ -145,6 +175,11 @@ def second(db: Database) -> None:
         db.execute(f"insert into {table} select * from temp.old")
         for statement in ("drop table temp.old", *attached):
             db.execute(statement)
+
+
+@migrations(name="003_test_scores_studies_and_renaming")
+def third(db: Database) -> None:
+    _execute(db, _THIRD)
 
 
 def migrate(db: Database) -> None:

@@ -8,7 +8,12 @@ VIEWS = {
             json_extract(json_patch(json_extract(spec, '$.settings'), params), '$.batch_size') as batch_size,
             json_extract(json_patch(json_extract(spec, '$.settings'), params), '$.epochs') as epochs,
             json_extract(json_patch(json_extract(spec, '$.settings'), params), '$.layer_decay') as layer_decay,
-            params, metrics
+            params, metrics,
+            (
+                select iif(task is null and json_extract(spec, '$.probe') is null, min(score), max(score)) from reports
+                where reports.job = trials.job and trial = number and decision != 'provisional'
+            ) as best_score,
+            (select test from reports where reports.job = trials.job and trial = number and decision = 'done') as test
         from trials join jobs on jobs.id = trials.job
     """,
     "winners": """

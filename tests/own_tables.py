@@ -8,8 +8,8 @@ import pandas
 import pytest
 
 from sb.search_spaces.suites import OwnTask
-from sb.trainers.data.tasks.own_tasks import describe_task
-from sb.trainers.data.tasks.task_files import read_task
+from sb.trainers.kinds.examples.describing import describe_task
+from sb.trainers.kinds.examples.splits import read_task
 
 TEXTS = ["n/a", "null", 'He said "no", twice.', "two\nlines", "=1+1", "Größe; 大", *(f"text {n}" for n in range(34))]
 LABELS = [("good", "bad", "n/a", "null")[index % 4] for index in range(len(TEXTS))]

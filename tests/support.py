@@ -15,6 +15,8 @@ import transformers
 
 from sb.search_spaces.presets import PRESETS
 from sb.search_spaces.settings import Pretraining
+from sb.search_spaces.specs import FinetuneSpec, Weights
+from sb.search_spaces.tasks import GLUE
 from sb.trainers.data.sequences import Sequences
 from sb.trainers.models.objectives import build_objective
 from sb.trainers.models.shape import Shape
@@ -71,6 +73,18 @@ def padded(inputs, pad_id=0, ids=None):
 
 _SIZES = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 4, "intermediate_size": 48}
 _DEBERTA = {"relative_attention": True, "pos_att_type": ["c2p", "p2c"], "position_biased_input": False}
+_DEBERTA_V3 = {
+    "model_type": "deberta-v2",
+    **_DEBERTA,
+    "position_buckets": 16,
+    "norm_rel_ebd": "layer_norm",
+    "share_att_key": True,
+}
+_MODERNBERT = {
+    "model_type": "modernbert",
+    "local_attention": 16,
+    **{f"{role}_token_id": number for role, number in {"pad": 0, "cls": 2, "bos": 2, "sep": 3, "eos": 3}.items()},
+}
 FAST_CONFIGS = {
     "bert": {"model_type": "bert"},
     "roberta": {"model_type": "roberta", "pad_token_id": 1, "type_vocab_size": 2},
@@ -83,23 +97,25 @@ FAST_CONFIGS = {
         "max_relative_positions": 8,
         "position_biased_input": True,
     },
+    "distilbert": {"model_type": "distilbert", "hidden_dim": 48},
+    "xlm-roberta": {"model_type": "xlm-roberta", "pad_token_id": 1},
+    "mpnet": {"model_type": "mpnet"},
+    "deberta-v3": _DEBERTA_V3,
+    "deberta-v3-far": {**_DEBERTA_V3, "max_relative_positions": 40},
+    "modernbert": _MODERNBERT,
+    "modernbert-mean": {
+        **_MODERNBERT,
+        "classifier_pooling": "mean",
+        **{f"{part}_bias": True for part in ("norm", "attention", "mlp", "classifier")},
+    },
 }
 STOCK_CONFIGS = {
-    "distilbert": {"model_type": "distilbert", "dim": 32, "n_layers": 3, "n_heads": 4, "hidden_dim": 48},
-    "mpnet": {"model_type": "mpnet", **_SIZES},
     "xlnet": {"model_type": "xlnet", "d_model": 32, "n_layer": 3, "n_head": 4, "d_inner": 48},
-    "deberta-v3": {
-        "model_type": "deberta-v2",
-        **_SIZES,
-        **_DEBERTA,
-        "position_buckets": 16,
-        "norm_rel_ebd": "layer_norm",
-        "share_att_key": True,
-    },
-    "modernbert": {"model_type": "modernbert", **_SIZES, "pad_token_id": 0, "cls_token_id": 2, "sep_token_id": 3},
     "deberta-absolute": {"model_type": "deberta", **_SIZES},
+    "deberta-v2-with-convolution": {**_DEBERTA_V3, **_SIZES, "conv_kernel_size": 3},
     "bert-with-relu": {"model_type": "bert", **_SIZES, "hidden_act": "relu"},
 }
+NEWER_FAMILIES = ("distilbert", "xlm-roberta", "mpnet", "deberta-v3", "modernbert")
 
 
 def stock_model(name, auto_class=transformers.AutoModel, **more):
@@ -169,3 +185,9 @@ class Halved(MaskedTokens):
     def token_loss(self, x, batch):
         return super().token_loss(x, batch) / 2
 """
+
+
+def bare_spec(task):
+    """As much of a search as its winner needs."""
+    search = {"settings": {"seq_len": 32}, "space": {}, "seed": 0, "prune": False}
+    return FinetuneSpec(model=Weights("model"), task=task, suite=GLUE, data=None, **search)

@@ -1,28 +1,56 @@
 """Finetuning as a workload of the loop."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.seeds import derive_seed
 from sb.search_spaces.settings import Finetuning
 from sb.search_spaces.spaces import SCORED_TICKS, TICKS
-from sb.trainers.data.sequences import Ints, Sequences, chunks
-from sb.trainers.data.tasks.task_data import TaskData
+from sb.search_spaces.tasks import TEST, Task
+from sb.trainers.data.sequences import Ints, chunks
+from sb.trainers.data.tasks.encoded import Encoded
+from sb.trainers.data.tasks.split import Texts
 from sb.trainers.device import Hardware
+from sb.trainers.kinds import kind_of
+from sb.trainers.kinds.kind import Answer, Array
 from sb.trainers.messages import Diverged, Progress, Working
-from sb.trainers.metrics import task_metrics
-from sb.trainers.models.classifier import Classifier, FastClassifier, LabelledBatch
+from sb.trainers.models.classifier import Classifier, FastClassifier
 from sb.trainers.models.formats.load import FastWeights, StockWeights
+from sb.trainers.models.head import LabelledBatch
 
 EVALUATION_BATCH = {"cpu": 64, "cuda": 256}
+_WEIGHT_POWERS = {"sqrt": 0.5, "balanced": 1.0}
+
+
+@dataclass(frozen=True)
+class Examples:
+    encoded: Encoded
+    texts: list[Texts]
+    labels: list[Any]
+
+
+@dataclass(frozen=True)
+class TaskData:
+    task: Task
+    splits: dict[str, Examples]
+    facts: Facts
+    folds: list["TaskData"] = field(default_factory=list)  # their dev sets, end to end, are this one's
+
+
+class Keeper(Protocol):
+    def wants(self, score: float) -> bool:
+        """Whether a model with this dev score may be the one that counts. No other is shown the test set."""
+
+    def keep(self, model: Classifier, answers: dict[str, list[Answer]]) -> None:
+        """The final model, and its answers on the dev set and any test set."""
 
 
 @lru_cache(maxsize=2)
@@ -32,6 +60,7 @@ def _order(seed: int, epoch: int, count: int) -> Ints:
 
 class Finetune:
     verdicts: Path | None = None
+    crossed: Array | None = None  # the dev set's logits, each from the model of a fold that was not trained on it
 
     def __init__(
         self,
@@ -39,76 +68,117 @@ class Finetune:
         data: TaskData,
         settings: Finetuning,
         seed: int,
-        keep: Callable[[Classifier, float, NDArray[Any]], None] | None = None,
+        keeper: Keeper | None = None,
     ) -> None:
-        """`keep` is given the final model, its score and its outputs on the dev set."""
-        self.data, self.settings, self.seed, self.keep = data, settings, seed, keep
+        self.data, self.settings, self.seed, self.keeper = data, settings, seed, keeper
+        self.kind, self.train = kind_of(data.task), data.splits["train"].encoded
         self.hardware = Hardware.find(settings.precision)
         self.hardware.seed(derive_seed(seed, "head"))
-        self.model = weights.classifier(len(data.task.labels) or 1, settings.dropout)
+        self.model = weights.classifier(self.kind.head, settings.dropout)
         if isinstance(self.model, FastClassifier):
-            self.model.narrow_words(split.inputs for split in data.splits.values())
+            self.model.narrow_words(split.encoded.inputs for name, split in data.splits.items() if name != "test")
+        self._set_loss()
         self.model.to(self.hardware.device)
         self.micro_batch_size, self.notices = settings.micro_batch_size, list[str]()
         self.evaluation_size = settings.micro_batch_size or EVALUATION_BATCH[self.hardware.device.type]
         self.rates = {parameter: settings.layer_decay**depth for parameter, depth in self.model.depths().items()}
-        self.epoch_steps = math.ceil(len(data.splits["train"].labels) / settings.batch_size)
+        self.epoch_steps = math.ceil(len(self.train) / settings.batch_size)
         self.steps = self.epoch_steps * settings.epochs
 
+    @torch.no_grad()
+    def _set_loss(self) -> None:
+        loss, settings, is_multilabel = self.model.task_loss, self.settings, self.model.head.is_multilabel
+        loss.teacher_weight, loss.temperature = settings.teacher_weight, settings.teacher_temperature
+        power = _WEIGHT_POWERS.get(settings.class_weight, 0)
+        if not (power or is_multilabel) or (found := self.kind.class_counts(self.train)) is None:
+            return
+        counts = torch.tensor(found).clamp(min=1).float()
+        if not is_multilabel:  # an example's mean weight stays 1
+            loss.class_weights = counts**-power * counts.sum() / (counts ** (1 - power)).sum()
+            return
+        odds = counts / (len(self.train) - counts).clamp(min=1)
+        loss.class_weights = odds**-power
+        if (bias := self.model.last_bias) is not None:  # or the first steps would only learn that labels are rare
+            bias.copy_((1 - power) * odds.log())
+
     def micro_batches(self, step: int) -> Iterator[LabelledBatch]:
-        train, size = self.data.splits["train"], self.settings.batch_size
-        epoch, place = divmod(step, self.epoch_steps)
-        rows = _order(self.seed, epoch, len(train.labels))[place * size : (place + 1) * size]
-        for part in chunks(len(rows), self.micro_batch_size):
-            yield LabelledBatch(
-                train.inputs[rows[part]], train.labels[rows[part]] / self.data.task.top_score, len(rows)
-            )
+        size, (epoch, place) = self.settings.batch_size, divmod(step, self.epoch_steps)
+        items = _order(self.seed, epoch, len(self.train))[place * size : (place + 1) * size]
+        return (self.train.batch(items[part], items) for part in chunks(len(items), self.micro_batch_size))
 
     def reached(self, step: int) -> None:
         """Finetuning has no milestones."""
 
     def evaluate(self, tick: int) -> Working[tuple[float | None, dict[str, float]]]:
-        if tick not in SCORED_TICKS:  # no decision hangs on the others, and a pass can cost a tenth of an epoch
+        # No decision hangs on the other ticks, and a pass can cost a tenth of an epoch.
+        if tick not in (SCORED_TICKS if self.crossed is None else [TICKS]):
             return None, {}
-        dev = self.data.splits["dev"]
-        outputs = yield from self.predict(dev.inputs, is_final=tick == TICKS)
-        metrics = task_metrics(self.data.task, outputs, dev.labels)
+        outputs = (yield from self.predict("dev", is_final=tick == TICKS)) if self.crossed is None else self.crossed
+        shift = np.zeros(outputs.shape[1], outputs.dtype)
+        if self.settings.fit_threshold:
+            shift = self.kind.fitted_shift(outputs, self.data.splits["dev"].labels)
+        answers, metrics = self._scored("dev", outputs + shift)
         score = metrics[self.data.task.metrics[0]]
-        if tick == TICKS:
-            if "mismatched" in self.data.splits:
-                metrics |= {
-                    f"{name}_mismatched": value for name, value in (yield from self.measure("mismatched")).items()
-                }
-            if np.ptp(outputs.argmax(1) if self.data.task.labels else outputs) == 0:
-                metrics["constant_predictions"] = 1
-                self.notices.append("It predicts the same for every dev example.")
-            if isinstance(self.model, FastClassifier):
-                self.model.widen_words()
-            if self.keep:
-                self.keep(self.model, score, outputs)
+        if tick < TICKS:
+            return score, metrics
+        if self.settings.fit_threshold:
+            metrics["threshold"] = 1 / (1 + math.exp(shift[-1] - (0 if self.model.head.is_multilabel else shift[0])))
+        if "mismatched" in self.data.splits:
+            _, more = self._scored("mismatched", (yield from self.predict("mismatched")) + shift)
+            metrics |= {f"{name}_mismatched": value for name, value in more.items()}
+        if isinstance(self.model, FastClassifier):
+            self.model.widen_words()
+        if self.keeper and self.keeper.wants(score):
+            kept = {"dev": answers}
+            if "test" in self.data.splits:
+                kept["test"], more = self._scored("test", (yield from self.predict("test")) + shift)
+                metrics |= {TEST + name: value for name, value in more.items()}
+            self._keep(self.keeper, shift, kept)
+        if self.kind.is_constant([answer.label for answer in answers]):
+            metrics["constant_predictions"] = 1
+            self.notices.append("It predicts the same for every dev example.")
         return score, metrics
 
-    def measure(self, split: str) -> Working[dict[str, float]]:
-        examples = self.data.splits[split]
-        return task_metrics(self.data.task, (yield from self.predict(examples.inputs, is_final=True)), examples.labels)
+    @torch.no_grad()
+    def _keep(self, keeper: Keeper, shift: Array, answers: dict[str, list[Answer]]) -> None:
+        """With the threshold in its last bias, so that an export decides alike. A checkpoint must not have it there."""
+        bias = self.model.last_bias if shift.any() else None
+        if bias is None:
+            keeper.keep(self.model, answers)
+            return
+        trained = bias.clone()
+        bias += torch.from_numpy(shift).to(bias)
+        try:
+            keeper.keep(self.model, answers)
+        finally:
+            bias.copy_(trained)
 
-    def predict(self, inputs: Sequences, is_final: bool = False) -> Working[NDArray[Any]]:
+    def _scored(self, split: str, outputs: Array) -> tuple[list[Answer], dict[str, float]]:
+        examples = self.data.splits[split]
+        answers = self.kind.answers(examples.texts, examples.encoded, outputs)
+        return answers, self.kind.scores([answer.label for answer in answers], examples.labels)
+
+    def measure(self, split: str) -> Working[dict[str, float]]:
+        return self._scored(split, (yield from self.predict(split)))[1]
+
+    def predict(self, split: str, is_final: bool = True) -> Working[Array]:
         """A final score is taken in fp32, so that the export and `sb predict` give that very score."""
         hardware = replace(self.hardware, precision="fp32") if is_final else self.hardware
-        return predict(self.model, inputs, hardware, self.evaluation_size)
+        return predict(self.model, self.data.splits[split].encoded, hardware, self.evaluation_size)
 
 
 def predict(
-    model: Classifier, inputs: Sequences, hardware: Hardware, batch_size: int | None = None
-) -> Working[NDArray[Any]]:
-    """[sequences, outputs], from a model that is on the hardware's device."""
+    model: Classifier, encoded: Encoded, hardware: Hardware, batch_size: int | None = None, items: Ints | None = None
+) -> Working[Array]:
+    """The logits of each row of all items, or of these in rising order. The model is on the hardware's device."""
     model.eval()
-    order, logits = inputs.lengths.argsort(kind="stable"), []
-    for part in chunks(len(inputs), batch_size or EVALUATION_BATCH[hardware.device.type]):
+    items = np.arange(len(encoded)) if items is None else items
+    order, logits = items[encoded.lengths[items].argsort(kind="stable")], []
+    for part in chunks(len(order), batch_size or EVALUATION_BATCH[hardware.device.type]):
         with torch.no_grad(), hardware.autocast():
-            logits.append(model.logits(inputs[order[part]]))
-        yield Progress("evaluating", part.stop, len(inputs))
-    outputs: NDArray[Any] = torch.cat(logits).cpu().numpy()[order.argsort()]
+            logits.append(model.logits(*encoded.taken(order[part])))
+        yield Progress("evaluating", part.stop, len(order))
+    outputs: Array = torch.cat(logits).cpu().numpy()[encoded.rows_of(order).argsort()]
     if not np.isfinite(outputs).all():
         raise Diverged("the model's outputs are not finite")
     return outputs

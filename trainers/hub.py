@@ -15,7 +15,7 @@ from huggingface_hub import constants
 from sb.search_spaces.errors import InputError, Outage
 from sb.search_spaces.seeds import fingerprint
 from sb.search_spaces.specs import Weights
-from sb.search_spaces.tasks import GLUE_ON_HUB
+from sb.search_spaces.tasks import Task
 from sb.trainers.files import atomic
 
 RETRY_SECONDS: Sequence[float] = (1, 2, 4)
@@ -126,11 +126,11 @@ def tokenizer_folder(name: str) -> Path:
         return _snapshot(name, [_SMALL_FILES], VOCABULARY_FILES, ignore_patterns="*/*")
 
 
-def glue_folder(name: str, splits: Sequence[str] = ("train", "validation")) -> Path:
-    """A folder with the Parquet files of one of GLUE's tasks."""
-    with downloading(f"{name} of {GLUE_ON_HUB}", "queue the job with --data DIR, a folder of GLUE's tasks"):
-        patterns = [f"{name}/{split}*" for split in splits]
-        return _snapshot(GLUE_ON_HUB, [patterns], patterns, repo_type="dataset") / name
+def task_folder(task: Task, splits: Sequence[str] = ("train", "validation")) -> Path:
+    """A folder with the Parquet files of a task that is known by name."""
+    with downloading(f"{task.name} of {task.hub_id}", "queue the job with --data DIR, a folder of the tasks' folders"):
+        patterns = [f"{task.name}/{split}*" for split in splits]
+        return _snapshot(task.hub_id, [patterns], patterns, repo_type="dataset") / task.name
 
 
 @contextmanager

@@ -162,10 +162,11 @@ class Loop:
             self.workload.reached(self.step)
             yield Progress(TRAINING, self.step, self.workload.steps, loss, seconds)
 
-    def run(self, path: Path, every: float, reported: int = 0) -> Generator[Message, None, None]:
+    def run(self, path: Path, every: float, reported: int = 0, reports: bool = True) -> Generator[Message, None, None]:
         """Train from the checkpoint at `path`, if there is one, and report each tick after `reported`.
 
         The caller stores a report before it asks for more, so no checkpoint is ever ahead of a missing report.
+        Without `reports` it only trains.
         """
         self._restore(path)
         saved_step, saved_at = self.step, time.monotonic()
@@ -181,6 +182,8 @@ class Loop:
                         saved_step, saved_at = self.step, time.monotonic()
                     yield from self._notices()
                     yield progress
+                if not reports:
+                    continue
                 score, metrics = yield from self._evaluate(tick)
                 yield from self._notices()
                 if count := self.tick_steps[tick] - self.tick_steps[tick - 1]:

@@ -8,7 +8,7 @@ from typing import Any, SupportsFloat
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.settings import Value
-from sb.search_spaces.specs import Spec, Weights
+from sb.search_spaces.specs import FinetuneSpec, Spec, Weights
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +28,9 @@ class Assignment:
     checkpoint_seconds: float
     threads: int | None = None  # None leaves torch's own number
     alone: bool = True  # no other worker shares the device's memory
+    teacher: tuple[FinetuneSpec, Path] | None = (
+        None  # the search that a finetuning is taught by, and its winner's folder
+    )
 
     @property
     def verdicts(self) -> Path:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +16,8 @@ from sb.search_spaces.spaces import SCORED_TICKS, TICKS
 from sb.trainers.data.corpus.corpus import Corpus
 from sb.trainers.data.corpus.masking import MaskedBatch, Masker
 from sb.trainers.data.sequences import Sequences
-from sb.trainers.data.tasks.task_data import TaskData
 from sb.trainers.device import Hardware
-from sb.trainers.finetune import Finetune
+from sb.trainers.finetune import Finetune, TaskData
 from sb.trainers.loop import Loop
 from sb.trainers.messages import Diverged, Progress, Working
 from sb.trainers.models.formats.load import FastWeights
@@ -52,8 +52,11 @@ class Pretrain:
         self.micro_batch_size, self.notices = settings.micro_batch_size, list[str]()
         most = _EVALUATION_BATCH[self.hardware.device.type]
         self.evaluation_size = min(most, settings.micro_batch_size or most)
-        self.masker = Masker(corpus.train.tokenizer)
         self.held_out = self._held_out()
+
+    @cached_property
+    def masker(self) -> Masker:
+        return Masker(self.corpus.train.tokenizer)
 
     def _batch(self, inputs: Sequences, rng: np.random.Generator, settings: Pretraining, step: int) -> MaskedBatch:
         return self.masker(inputs, rng, settings, step)

@@ -12,7 +12,8 @@ from sb.search_spaces.settings import Finetuning, Pretraining, Training
 from sb.trainers.data.corpus.masking import MaskedBatch
 from sb.trainers.data.sequences import Sequences
 from sb.trainers.device import Hardware
-from sb.trainers.models.classifier import FastClassifier, LabelledBatch
+from sb.trainers.models.classifier import FastClassifier
+from sb.trainers.models.head import Head, LabelledBatch
 from sb.trainers.models.objectives import build_objective
 from sb.trainers.models.packing import PackedModel
 from sb.trainers.models.shape import Shape
@@ -62,7 +63,7 @@ def try_steps(preset: str, execution: str) -> str:
     stages: dict[str, tuple[PackedModel, Training, list[list[object]]]] = {
         "pretraining": (model, settings, [[text] for text in texts]),
         "finetuning": (
-            FastClassifier(model.encoder, 2, pooler=False),
+            FastClassifier(model.encoder, Head(2), pooler=False),
             Finetuning(),
             [[LabelledBatch(text.inputs, rng.integers(0, 2, _ROWS), _ROWS)] for text in texts],
         ),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sb.cli.output import duration, say, show, show_json
 from sb.cli.progress.phrases import size
-from sb.search_spaces.specs import PretrainSpec
+from sb.search_spaces.specs import FinetuneSpec, PretrainSpec
 from sb.search_spaces.tasks import Task
 from sb.store.database import Store
 from sb.store.records import Job
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from sb.scheduler.adding.submit import Added
     from sb.scheduler.adding.task_sources import TaskSource
 
-_LONG_DAYS = 7
+_LONG_DAYS, _SHOWN_CLASSES = 7, 30
 
 
 def explain_pretraining(jobs: list[Job], spec: PretrainSpec, task: Task, dry_run: bool) -> None:
@@ -35,14 +35,19 @@ def explain_pretraining(jobs: list[Job], spec: PretrainSpec, task: Task, dry_run
 
 
 def describe(source: TaskSource) -> None:
-    """What sb made of a user's table, so that a wrong reading shows before any training."""
+    """What sb made of a task's files, so that a wrong reading shows before any training."""
+    from sb.trainers.kinds import kind_of
+
     task, (train, dev) = source.task, source.facts.rows or (0, 0)
-    if task.labels:
-        kind = f"{len(task.labels)} classes ({', '.join(task.labels[:12])}{', ...' * (len(task.labels) > 12)})"
-    else:
-        kind = f"scores from {task.offset:g} to {task.offset + task.top_score:g}"
-    metric = f"f1 of {task.labels[task.positive]}" if task.metrics[0] == "f1" else task.metrics[0]
-    say(f"{task.name}: {train:,} train and {dev:,} dev rows, {kind}, judged by {metric}.")
+    rows = f"{train:,} rows in {task.folds} folds" if task.folds else f"{train:,} train and {dev:,} dev rows"
+    rows += f", {source.test_rows:,} for the test" * task.has_test
+    metric = (
+        f"f1 of {task.labels[task.positive]}" if (task.kind, task.metrics[0]) == ("classes", "f1") else task.metrics[0]
+    )
+    say(f"{task.name}: {rows}, {kind_of(task).summary()}, judged by {metric}. Its kind is {task.kind}.")
+    if counts := [f"{name} {count:,}" for name, count in source.class_counts]:
+        shown = counts if len(counts) <= _SHOWN_CLASSES else [*counts[: _SHOWN_CLASSES - 5], "...", *counts[-5:]]
+        say(f"  In training: {', '.join(shown)}.")
     if source.is_split_here:
         say("  It has no dev file, so a seeded split holds out a tenth: the same rows for every model and --seed.")
     for remark in source.remarks:
@@ -54,7 +59,7 @@ def announce(store: Store, added: Added, dry_run: bool) -> None:
 
     jobs, sources = added.jobs, added.sources
     for source in sources:
-        if source.task.own:
+        if source.facts.rows:
             describe(source)
     for note in added.notes:
         say(note)
@@ -68,7 +73,8 @@ def announce(store: Store, added: Added, dry_run: bool) -> None:
             same = f"job {job.id} is the same ({job.title}, {trials}, {job.state})"
             say(f"Not added again: {same}. Another {other} makes a new one.")
         elif not dry_run:
-            after = f", after job {job.needs}" if job.needs else ""
+            teacher = job.spec.taught_by if isinstance(job.spec, FinetuneSpec) and not job.repeats else None
+            after = f", after job {job.needs}" * bool(job.needs) + f", taught by job {teacher}" * bool(teacher)
             text = f" on {job.spec.corpus}" if isinstance(job.spec, PretrainSpec) else ""
             if isinstance(job.spec, PretrainSpec) and job.spec.teacher:
                 text += f", from the teacher {job.spec.teacher.name}"

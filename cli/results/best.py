@@ -26,6 +26,7 @@ class Form(StrEnum):
 class Statistic(StrEnum):
     best = "best"
     median = "median"
+    mean = "mean"
 
 
 StatOption = Annotated[

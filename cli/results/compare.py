@@ -38,7 +38,7 @@ def _show(comparison: Comparison) -> None:
     avg = comparison.avg
     lines = [
         (
-            task,
+            f"{task} (test)" if item.split == "test" else task,
             *(number(item.a), number(item.b), f"{item.difference:+.2f}", f"{item.low:+.2f} to {item.high:+.2f}"),
             "{}, {}".format(*item.seeds) if item.seeds else "best",
             _VERDICTS[item.verdict],
@@ -55,7 +55,7 @@ def _show(comparison: Comparison) -> None:
     elif avg.verdict == "unproven":
         show_wrapped(f"{ahead} leads by {size}, but without seed repeats there is no telling how much is luck.")
     else:
-        show_wrapped(f"{ahead} is better by {size}, which is more than seeds and the dev sample explain.")
+        show_wrapped(f"{ahead} is better by {size}, which is more than seeds and the sample of examples explain.")
     if avg.seeds is None:
         show_wrapped(
             "Where it says best, the interval leaves out the noise of seeds. To measure that, add --seeds 5 to the "

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, TextIO
 
-from typer import Argument, Option
+from typer import Option
 
-from sb.cli.options import Home, open_store
+from sb.cli.options import AllColumns, Home, Model, TextColumns, WhichJob, column_names, open_store
 from sb.cli.output import printable, say, show
 from sb.scheduler.naming import locations
 from sb.scheduler.results import lookup
@@ -22,18 +22,18 @@ _SUFFIXES = (".csv", ".tsv", ".jsonl")
 
 
 def predict(
-    model: Annotated[str, Argument(help="A model, as --model names it.")],
+    model: Model,
     task: Annotated[str | None, Option(help="Whose winner labels the file.")] = None,
     input: Annotated[str | None, Option(metavar="FILE", help="A table of texts, in any form that tasks take.")] = None,
-    text_column: Annotated[list[str] | None, Option(metavar="C", help="Default: the task's. Twice for a pair.")] = None,
+    text_column: TextColumns = None,
     keep_column: Annotated[list[str] | None, Option(metavar="C", help="Copy this column too. Repeatable.")] = None,
-    columns: Annotated[str | None, Option(metavar="A,B", help="Names all columns of a file with no header.")] = None,
+    columns: AllColumns = None,
     glue: Annotated[bool, Option("--glue", help="Write GLUE's submission files from its test sets.")] = False,
     data: Annotated[str | None, Option(metavar="DIR", help="For --glue. Default: each search's own data.")] = None,
     out: Annotated[
         Path | None, Option(metavar="PATH", help="A new .csv, .tsv or .jsonl file; for --glue, a folder.")
     ] = None,
-    job: Annotated[int | None, Option(help="Which job's winner, if the task is in several leaderboard rows.")] = None,
+    job: WhichJob = None,
     home: Home = None,
 ) -> None:
     """Label a file with a search's winner, or write a submission to GLUE."""
@@ -46,7 +46,9 @@ def predict(
             raise InputError("--glue takes --out DIR, and perhaps --data and --job. It labels every task's test set.")
         written, lacking = write_submission(store, model, data, out, job)
         show(f"Wrote {', '.join(written)} and submission.zip to {out}.")
-        say("GLUE's site wants all eleven files. Still lacking:\n  " + "\n  ".join(lacking))
+        say("WNLI.tsv gives every row the majority class, as is the custom: no model was trained on WNLI.")
+        if lacking:
+            say("GLUE's site wants all eleven files. Still lacking:\n  " + "\n  ".join(lacking))
         return
     if task is None or input is None or data:
         raise InputError("Give --task and --input FILE to label a file, or --glue and --out DIR for a submission.")
@@ -55,8 +57,7 @@ def predict(
         raise InputError(f"--out must be a new file that ends in {', '.join(_SUFFIXES)}, unlike {out}.")
     search, _ = lookup.winning_search(store, lookup.rows_of(store, model), model, task, job)
     source = locations.existing_path("--input", input)
-    names = [name.strip() for name in columns.split(",")] if columns else []
-    records = label_file(Predictor(store, search), source, text_column or (), keep_column or (), names)
+    records = label_file(Predictor(store, search), source, text_column or (), keep_column or (), column_names(columns))
     if path is None:
         _write(records, sys.stdout, ".csv")
         return
@@ -73,4 +74,5 @@ def _write(records: Iterable[dict[str, Any]], file: TextIO, suffix: str) -> None
             print(json.dumps(record, ensure_ascii=False, default=str), file=file)
             continue
         for line in [[*record.values()]] if index else [[*record], [*record.values()]]:
-            writer.writerow([as_text(cell) if isinstance(cell, str) else cell for cell in line])
+            cells = (json.dumps(cell, ensure_ascii=False) if isinstance(cell, list) else cell for cell in line)
+            writer.writerow([as_text(cell) if isinstance(cell, str) else cell for cell in cells])

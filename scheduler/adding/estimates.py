@@ -161,7 +161,7 @@ def _work(spec: Spec, size: Size, params: Mapping[str, Value], facts: Facts) -> 
     if isinstance(spec, FinetuneSpec):
         tuning = spec.trial(params)
         tokens = spec.reading.tokens if spec.reading else min(spec.task.tokens, tuning.seq_len)
-        return finetuning_work(size, tuning, spec.task, facts.rows or spec.task.rows or (1, 1), tokens)
+        return finetuning_work(size, tuning, spec.task, facts.rows or spec.rows or spec.task.rows or (1, 1), tokens)
     settings = spec.trial(params)
     return pretraining_work(size, settings, settings.steps if facts.steps is None else facts.steps, spec.teacher_size)
 

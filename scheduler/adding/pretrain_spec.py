@@ -1,7 +1,7 @@
 """Checks a request for a pretraining, and fills in all that it leaves open."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from sb.scheduler.adding.checks.checkpoints import check_pretraining_tokenizer
 from sb.scheduler.adding.checks.effects import Choices, check_pretraining
@@ -9,13 +9,14 @@ from sb.scheduler.adding.checks.plugins import base_objective, check_choices, ch
 from sb.scheduler.adding.checks.texts import read_corpus_texts
 from sb.scheduler.adding.requests import PretrainRequest
 from sb.scheduler.adding.search_space import own_space, resolve
-from sb.scheduler.adding.starts import Start, find_start, preset_start, pretraining_defaults
+from sb.scheduler.adding.starts import Start, find_start, preset_start, pretraining_defaults, start_of
 from sb.scheduler.adding.task_sources import task_sources
 from sb.scheduler.adding.teacher import Teacher
 from sb.scheduler.naming import locations, references
 from sb.search_spaces.cost import preset_vocabulary
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
+from sb.search_spaces.notation.paths import public_name
 from sb.search_spaces.presets import OPENWEBTEXT, PRESETS, preset_name
 from sb.search_spaces.recipes import RATES, fast_settings
 from sb.search_spaces.settings import SHAPE_KEYS, Pretraining, Value
@@ -116,7 +117,11 @@ def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[P
             space,
             preset_vocabulary(resolved) if origin.has_papers_tokenizer else origin.vocabulary.size,
         )
-    return spec, Facts(files=files_fingerprint(spec)) | origin.facts | (source.facts if source else Facts()), notes
+    return (
+        spec,
+        Facts(files=files_fingerprint(spec)) | origin.facts | (replace(source.facts, test=None) if source else Facts()),
+        notes,
+    )
 
 
 def _teacher(store: Store, name: str | None, start: Weights | None, asked: Collection[str]) -> Teacher | None:
@@ -128,6 +133,9 @@ def _teacher(store: Store, name: str | None, start: Weights | None, asked: Colle
         raise InputError("objective cannot be set: a student learns its teacher's states.")
     if preset_name(name) and not references.own_weights(store, name):
         raise InputError(f"There is no pretraining job of {name} to be the teacher. Queue one, or name another model.")
+    if search := references.own_search(store, name):
+        title = f"{public_name(search.model)} on {search.task} (job {search.id})"
+        return Teacher(store, start_of(store, Weights(title, search.id)))
     return Teacher(store, find_start(store, name, to_pretrain=True))
 
 

@@ -16,9 +16,11 @@ from sb.search_spaces.notation.milestones import DEFAULT_MILESTONES, read_milest
 from sb.search_spaces.recipes import read_recipe
 from sb.search_spaces.settings import Finetuning, Pretraining, Training, Value
 from sb.search_spaces.spaces import PACING_KEYS, Space
+from sb.search_spaces.suites import METRICS
+from sb.search_spaces.tasks import KIND_NAMES
 from sb.store.queue.edits import MAX_TRIALS
 
-MAX_SEEDS = 100
+MAX_SEEDS, MAX_FOLDS = 100, 20
 
 Text = Option[str | None, str | None]
 Place = Option[str | Path | None, str | None]
@@ -164,7 +166,9 @@ class FinetuneRequest(Request):
     """Queue a hyperparameter search on each task."""
 
     task: Names = _names(
-        "TASKS", "cola, sst2, mrpc, stsb, qqp, mnli, qnli, rte: one, several with commas, or all. Or your own."
+        "TASKS",
+        "cola, sst2, mrpc, stsb, qqp, mnli, qnli, rte, or all of those; boolq, cb, copa, wic, or superglue for those. "
+        "Several with commas. Or a name for your own task.",
     )
     _: KW_ONLY
     data: Place = Option(
@@ -173,22 +177,31 @@ class FinetuneRequest(Request):
     text_columns: Names = Option(
         several(word), "C", "Your task's text. Twice for a pair.", default=(), flag="--text-column", repeats=True
     )
-    label_column: Text = Option(word, "C", "Your task's classes or scores.")
+    label_column: Text = Option(word, "C", "Your task's labels. With commas, a column of 0 and 1 for each label.")
+    kind: Text = Option(text, "KIND", f"Your task's: {', '.join(KIND_NAMES)}. Default: as its files show.")
     columns: Names = _names("A,B,...", "The columns of a table that has no header, such as label,text.")
-    metric: Text = Option(text, "METRIC", "Your task's score: accuracy, f1, macro_f1, matthews; spearman, pearson.")
+    metric: Text = Option(text, "METRIC", f"Your task's score: {', '.join(METRICS)}.")
     positive: Option[str | int | None, str | None] = Option(word, "CLASS", "The class whose F1 is measured.")
     suite: Place = Option(text, "FILE", "A TOML file of tasks that share a row.")
     trials: Whole = _trials(10, "Trials for each task.")
     seeds: Whole = Option(
         whole(2, MAX_SEEDS, 0), "N", "Then run each task's winning settings on N fresh seeds.", default=0
     )
+    folds: Whole = Option(
+        whole(2, MAX_FOLDS, 0), "K", "Score each trial by cross-validation over train and dev.", default=0
+    )
+    teacher: Names = _names("job:N", "Also learn from the logits of this search's winner. One for each task.")
     settings: Settings = _settings(Finetuning)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.folds and self.teacher:
+            raise InputError(
+                "Give --folds or --teacher, not both: a teacher has seen the rows that a fold is scored on."
+            )
         if self.suite and self.describes_task:
             raise InputError("With --suite, each task's columns and metric go in the suite's file.")
 
     @property
     def describes_task(self) -> bool:
-        return bool(self.text_columns or self.label_column or self.columns or self.metric or self.positive)
+        return bool(self.text_columns or self.label_column or self.columns or self.metric or self.positive or self.kind)

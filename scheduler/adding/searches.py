@@ -11,13 +11,13 @@ from sb.scheduler.adding.requests import FinetuneRequest
 from sb.scheduler.adding.search_space import own_space, resolve
 from sb.scheduler.adding.starts import Start, find_start, finetuning_search, preset_start, start_of
 from sb.scheduler.adding.task_sources import TaskSource
+from sb.scheduler.adding.teacher import teaching_search
 from sb.scheduler.naming import references
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
-from sb.search_spaces.presets import preset_name, with_enough_steps
+from sb.search_spaces.presets import preset_name, suited, with_enough_steps
 from sb.search_spaces.settings import Finetuning
 from sb.search_spaces.specs import FinetuneSpec, Plugin, Reading, Weights
-from sb.search_spaces.tasks import Suite
 from sb.store.database import Store
 from sb.store.lineage import job_weights, settled
 from sb.store.records import Job
@@ -55,18 +55,19 @@ def plan_searches(
                 f"{start.name} will keep only the words that its corpus needs, so sb cannot yet tell whether it can "
                 f"read {source.task.name}. Queue this once its pretraining has begun."
             )
-        if source.sample and (source.task.own or not start.has_papers_tokenizer):
+        if source.sample and not (source.task.in_paper and start.has_papers_tokenizer):
             length, reading = read_task_texts(
                 start.name, source.task, source.sample, start.vocabulary, asked, start.longest
             )
+        elif not (source.task.in_paper or asked):  # on the Hub, where its texts are not read yet
+            length = min(start.longest, max(length, 2 * source.task.tokens // 32 * 32))
+            reading = Reading(None, 0, source.task.tokens, is_length_fitted=True)
         start.check_length(length)
         tasks.append((source, length, reading))
     return Plan(start, start.facts, tasks, after.id if after else None)
 
 
-def add_searches(
-    store: Store, request: FinetuneRequest, plan: Plan, given: Sequence[Plugin], suite: Suite
-) -> list[Job]:
+def add_searches(store: Store, request: FinetuneRequest, plan: Plan, given: Sequence[Plugin]) -> list[Job]:
     """A search for each task, and then their seed repeats."""
     start, fixed, added, repeats = plan.start, request.settings, [], []
     assert start.weights
@@ -80,23 +81,30 @@ def add_searches(
     # MNLI goes first when the others start from it.
     in_order = sorted(plan.tasks, key=lambda item: bool(fixed.get("from_mnli")) and item[0].task.name != "mnli")
     for source, length, reading in in_order:
-        task, rows = source.task, source.facts.rows
-        search = with_enough_steps(usual, rows[0]) if task.own and rows else usual
+        task, rows, sampled = source.task, source.facts.rows or source.task.rows, int(fixed.get("train_rows") or 0)
+        if rows and sampled > rows[0]:
+            raise InputError(f"train_rows={sampled} is more than the {rows[0]:,} training rows of {task.name}.")
+        search = suited(usual, task.kind)
+        if rows and (sampled or not task.in_paper):
+            search = with_enough_steps(search, sampled or rows[0])
         defaults = {"epochs": task.first_epochs, **search.first, "seq_len": length}
         settings, space = resolve(Finetuning, defaults, fixed, own or search.space)
-        check_finetuning(Choices(settings, space, fixed.keys() | own.keys()), [item.task for item, *_ in plan.tasks])
+        choices = Choices(settings, space, fixed.keys() | own.keys())
+        check_finetuning(choices, task, [item.task for item, *_ in plan.tasks], bool(request.teacher))
         spec = FinetuneSpec(
             model=start.weights,
             task=task,
-            suite=suite,
+            suite=source.suite,
             data=source.data,
             after=_mnli_job(store, start.weights) if settings["from_mnli"] and task.name != "mnli" else plan.after,
             settings=settings,
             space=space,
             seed=request.seed,
-            prune=request.prunes(space),
+            prune=request.prunes(space) and not task.folds,  # a fold has no score until its end
+            taught_by=teaching_search(store, request.teacher, source),
             plugins=start.plugins,
             reading=reading,
+            rows=source.facts.rows,
         )
         facts = source.facts | (Facts() if spec.after else plan.facts)
         added.append(add_once(store, spec, request.trials, request.priority, facts))

@@ -11,16 +11,15 @@ from sb.search_spaces.cost import Size, student_vocabulary
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.presets import PRESETS, SEARCHES, Search, search_by_size, student_search
-from sb.search_spaces.settings import FAMILIES, MAX_POSITIONS, SHAPE_KEYS, Value
-from sb.search_spaces.specs import Plugin, PretrainSpec, Weights
+from sb.search_spaces.settings import MAX_POSITIONS, SHAPE_KEYS, Value
+from sb.search_spaces.specs import FinetuneSpec, Plugin, PretrainSpec, Weights
 from sb.store.database import Store
 from sb.store.lineage import job_weights
 from sb.store.records import Job
 from sb.trainers import hub
 from sb.trainers.data.vocabulary import Vocabulary
-from sb.trainers.models.formats.headers import longest_input, typed_config
-
-_CONFIG_KEYS = {"layers": "num_hidden_layers", "hidden": "hidden_size", "heads": "num_attention_heads"}
+from sb.trainers.models.families import FAMILIES, FAMILY_NAMES
+from sb.trainers.models.formats.headers import longest_input, sizes, typed_config
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ def find_start(store: Store, model: str, to_pretrain: bool = False) -> Start:
     if start.config.get("is_encoder_decoder"):
         raise InputError(f"{start.name} is an encoder-decoder model, and sb trains encoders.")
     if to_pretrain and family not in FAMILIES:
-        raise InputError(f"sb pretrains BERT, RoBERTa, ELECTRA and DeBERTa v1. {start.name} is a {family} model.")
+        raise InputError(f"sb pretrains {FAMILY_NAMES}. {start.name} is a {family} model.")
     check_model(start.name, start.folder, start.vocabulary, to_pretrain)
     return start
 
@@ -110,7 +109,8 @@ def _own_start(store: Store, weights: Weights) -> Start:
     """Its own files are read once it has them, since those that it came from may be gone."""
     assert weights.job
     spec = (job := store.job(weights.job)).spec
-    assert isinstance(spec, PretrainSpec)
+    if isinstance(spec, FinetuneSpec):  # a teacher
+        return replace(start_of(store, spec.model, job_weights(store, job)), name=weights.name, weights=weights)
     if spec.start is None:
         copy = store.workspace.job(job.id) / "tokenizer"
         if copy.exists() or spec.teacher is None:
@@ -130,12 +130,12 @@ def pretraining_defaults(store: Store, start: Start) -> dict[str, Value]:
             kept = {key: settings[key] for key in (*SHAPE_KEYS, "seq_len", "input_form", "mask_decoder")}
             return PRESETS[str(start.parent.preset)].settings | kept
         return settings
-    config, family = start.config, start.config["model_type"]
-    return {ours: config[theirs] for ours, theirs in _CONFIG_KEYS.items() if theirs in config} | {
-        "ffn": config.get("intermediate_size"),
-        "embedding": config.get("embedding_size"),
-        "architecture": "electra" if family == "bert" else family,
-        "input_form": "pair" if config.get("type_vocab_size", 2) > 1 else "contiguous",
+    if (family := FAMILIES.get(start.config["model_type"])) is None:
+        raise InputError(f"sb pretrains {FAMILY_NAMES}. {start.name} is a {start.config['model_type']} model.")
+    stated = sizes(start.config)
+    return {key: stated[key] for key in SHAPE_KEYS if key in stated} | {
+        "architecture": family.architecture,
+        "input_form": "pair" if start.config.get("type_vocab_size", 2) > 1 else "contiguous",
     }
 
 

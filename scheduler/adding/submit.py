@@ -15,11 +15,12 @@ from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest, Reque
 from sb.scheduler.adding.searches import add_searches, plan_searches
 from sb.scheduler.adding.starts import find_start
 from sb.scheduler.adding.task_sources import TaskSource, glue_tasks, requested_sources, task_sources
+from sb.scheduler.adding.teacher import check_teachers
 from sb.scheduler.naming import references
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.footnotes.reading import reading_notes
 from sb.search_spaces.specs import FinetuneSpec, PretrainSpec
-from sb.search_spaces.tasks import GLUE, Suite, Task
+from sb.search_spaces.tasks import Suite, Task
 from sb.store.database import Store
 from sb.store.records import Job
 
@@ -38,16 +39,18 @@ def submit(store: Store, request: Request, dry_run: bool = False) -> Added:
     if isinstance(request, PretrainRequest):
         return _pretrain(store, request, dry_run)
     assert isinstance(request, FinetuneRequest)
-    return _finetune(store, request, *requested_sources(store.workspace, request), dry_run)
+    return _finetune(store, request, requested_sources(store.workspace, request), dry_run)
 
 
 def add_pretrain(store: Store, request: PretrainRequest) -> Job:
     return submit(store, request).jobs[0]
 
 
-def add_finetune(store: Store, request: FinetuneRequest, tasks: Sequence[Task], suite: Suite = GLUE) -> list[Job]:
+def add_finetune(
+    store: Store, request: FinetuneRequest, tasks: Sequence[Task], suite: Suite | None = None
+) -> list[Job]:
     """For tasks that are described already, as the demo's are."""
-    return _finetune(store, request, task_sources(tasks, request.data), suite).jobs
+    return _finetune(store, request, task_sources(tasks, request.data, suite=suite)).jobs
 
 
 def _pretrain(store: Store, request: PretrainRequest, dry_run: bool) -> Added:
@@ -64,7 +67,7 @@ def _pretrain(store: Store, request: PretrainRequest, dry_run: bool) -> Added:
                 probes = FinetuneRequest(
                     milestones, trials=1, seed=request.seed, priority=request.priority, settings=request.eval_settings
                 )
-                added.jobs.extend(_finetune(store, probes, added.sources, GLUE).jobs)
+                added.jobs.extend(_finetune(store, probes, added.sources).jobs)
     return added
 
 
@@ -77,11 +80,10 @@ def _add_named(store: Store, request: PretrainRequest, spec: PretrainSpec, facts
     return add_new(store, replace(spec, name=name), request.trials, request.priority, facts)
 
 
-def _finetune(
-    store: Store, request: FinetuneRequest, sources: Sequence[TaskSource], suite: Suite, dry_run: bool = False
-) -> Added:
+def _finetune(store: Store, request: FinetuneRequest, sources: Sequence[TaskSource], dry_run: bool = False) -> Added:
     """For each model, the paper's pretraining if it is a preset that has none, and then its searches."""
     given, added = read_plugins(request.plugins), Added(sources)
+    check_teachers(store, request.teacher, sources)
     plans = [plan_searches(store, request, model, given, sources) for model in dict.fromkeys(request.model)]
     with _adding(store, dry_run):
         for plan in plans:
@@ -95,7 +97,7 @@ def _finetune(
                     assert isinstance(job.spec, PretrainSpec)
                     added.implied.append(job.spec)
                 plan = replace(plan, start=find_start(store, preset))
-            added.jobs.extend(add_searches(store, request, plan, given, suite))
+            added.jobs.extend(add_searches(store, request, plan, given))
     for job in added.jobs:
         if isinstance(job.spec, FinetuneSpec) and not job.repeats:
             added.notes.extend(f"{job.title}: {note}." for note in reading_notes(job.spec))

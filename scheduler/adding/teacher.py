@@ -1,13 +1,16 @@
-"""What a student takes from its teacher when it is queued."""
+"""What a student takes from its teacher when it is queued, in pretraining or in finetuning."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from sb.scheduler.adding.starts import Start, pretraining_defaults
+from sb.scheduler.adding.task_sources import TaskSource
+from sb.scheduler.naming import references
 from sb.search_spaces.cost import Size, preset_vocabulary
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.recipes import TEACHING
 from sb.search_spaces.settings import SHAPE_KEYS, Pretraining, Value
 from sb.search_spaces.spaces import Space, extremes
+from sb.search_spaces.specs import FinetuneSpec
 from sb.store.database import Store
 
 
@@ -25,6 +28,10 @@ class Teacher:
         is_relative, name = self.shape.architecture == "deberta", self.start.name
         if student.architecture != "deberta" and student.rotary != self.shape.rotary:
             raise InputError("A student has rotary positions if its teacher has, and only then. Leave rotary unset.")
+        if (student.teacher_layers or 0) > min(student.layers, self.shape.layers):
+            raise InputError(
+                f"teacher_layers is at most {min(student.layers, self.shape.layers)}: the layers of both models."
+            )
         if is_relative and student.architecture != "deberta":
             return [
                 f"{name} has no absolute positions, so this student must learn word order in training. "
@@ -48,3 +55,31 @@ class Teacher:
             "rotary": shape.rotary and asked.get("architecture") != "deberta",
             **({} if rest else {"heads": heads}),
         }
+
+
+def teaching_search(store: Store, names: Sequence[str], source: TaskSource) -> int | None:
+    """The one of `names` that searches this task. On other examples, it might have trained on this dev set."""
+    found = []
+    for name in names:
+        if (job := references.own_search(store, name)) is None or not isinstance(spec := job.spec, FinetuneSpec):
+            raise InputError(f"--teacher takes a finetuning of this workspace, as in job:3, not {name!r}.")
+        if job.task == source.task.name:
+            is_same = (
+                job.facts.data == source.facts.data if job.facts.data and source.data else spec.data == source.data
+            )
+            if not is_same or spec.task.labels != source.task.labels or spec.task.folds:
+                raise InputError(f"Job {job.id} was queued on other examples of {job.task}, so it cannot teach these.")
+            if source.task.kind == "qa":
+                raise InputError(
+                    "A task of questions takes no --teacher: two tokenizers do not share an answer's places."
+                )
+            found.append(job.id)
+    if names and len(set(found)) != 1:
+        raise InputError(f"--teacher must name one search on {source.task.name}, and names {len(set(found))}.")
+    return found[0] if found else None
+
+
+def check_teachers(store: Store, names: Sequence[str], sources: Sequence[TaskSource]) -> None:
+    used = {f"job:{teaching_search(store, names, source)}" for source in sources}
+    for name in set(names) - used:
+        raise InputError(f"--teacher {name} is a search on a task that --task does not name.")

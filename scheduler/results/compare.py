@@ -22,7 +22,7 @@ def compare(store: Store, a: str, b: str) -> list[Comparison]:
             if len(same := [pair for pair in pairs if pair[0].suite.key == x.suite.key]) > 1:
                 choices = "; ".join(" ".join(f"job:{min(row.jobs.values())}" for row in pair) for pair in same)
                 raise InputError(f"Several pairs of rows could be meant. Name each row by a search in it: {choices}.")
-        return [compare_rows(store, *pair) for pair in sorted(pairs, key=lambda pair: pair[0].suite.title)]
+        return [compare_rows(store, [x], [y]) for x, y in sorted(pairs, key=lambda pair: pair[0].suite.title)]
 
 
 def _rows(store: Store, name: str) -> list[Row]:

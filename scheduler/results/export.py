@@ -17,7 +17,12 @@ from sb.store.lineage import job_weights
 from sb.store.records import Job, Trial
 from sb.store.results.provenance import pretraining_notes
 from sb.trainers.files import PRETRAINING_FILE, atomic, empty_target
-from sb.trainers.hub import is_native
+from sb.trainers.hub import is_native, read_config
+
+_USES = {
+    "choice": "Give it the context and one option as a pair. The option with the highest logit is its choice.",
+    "qa": "Give it the question and the passage as a pair. The first token stands for no answer.",
+}
 
 
 def export(store: Store, model: str, task: str | None, out: Path, job_id: int | None = None) -> Job:
@@ -48,17 +53,20 @@ def export(store: Store, model: str, task: str | None, out: Path, job_id: int | 
             convert(folder, draft)
         else:
             shutil.copytree(folder, draft, ignore=shutil.ignore_patterns(PRETRAINING_FILE))
-        (draft / "README.md").write_text(_card(name, job, trial, notes), encoding="utf-8")
+        form = read_config(draft)["architectures"][0].rpartition("For")[2]
+        (draft / "README.md").write_text(_card(name, job, trial, notes, form), encoding="utf-8")
     return job
 
 
-def _card(name: str, job: Job, trial: Trial | None, notes: list[str]) -> str:
+def _card(name: str, job: Job, trial: Trial | None, notes: list[str], form: str) -> str:
     spec = job.spec
     lines = ["---", "library_name: transformers", "tags: [smallbench-nlp]", "---", "", f"# {markdown(name)}", ""]
     if isinstance(spec, FinetuneSpec):
-        lines.append("Finetuned with `sb`. Load it with `AutoModelForSequenceClassification` and `AutoTokenizer`.")
+        lines.append(f"Finetuned with `sb`. Load it with `AutoModelFor{form}` and `AutoTokenizer`.")
         lines.append("It is the best of its search on the dev set, so the dev scores below flatter it.")
-        if spec.task.labels:
+        if spec.task.kind in _USES:
+            lines.append(_USES[spec.task.kind])
+        elif spec.task.labels:
             lines.append(f"Labels, in order: {markdown(', '.join(spec.task.labels))}.")
         else:
             scale = f"multiply it by {spec.task.top_score:g}" + f" and add {spec.task.offset:g}" * bool(

@@ -17,7 +17,7 @@ from sb.scheduler.search.verdicts import settle
 from sb.search_spaces.facts import Facts
 from sb.store.database import Store
 from sb.store.garbage import tidy, tidy_all
-from sb.store.lineage import start_weights
+from sb.store.lineage import start_weights, teacher_of
 from sb.store.queue.postponing import postpone
 from sb.store.records import Job, Trial
 from sb.store.states import OPEN
@@ -139,6 +139,7 @@ class Dispatcher:
             checkpoint_seconds=self.options.checkpoint_seconds,
             threads=turn.threads,
             alone=self.capacity.alone,
+            teacher=teacher_of(store, job),
         )
 
     def receive(self, key: Key, update: Update) -> bool:
@@ -163,7 +164,7 @@ class Dispatcher:
         match message:
             case Facts():
                 if changed := store.record_facts(job.id, message):
-                    what = changed[0].replace("_", " ")
+                    what = "test set" if changed == ["test"] else changed[0].replace("_", " ")
                     error = f"Its {what} changed after it started, and one search never mixes two."
                     store.move_job(job.id, "failed", f"{error} Put it back and retry, or queue a new job.")
                 self.next_look = 0

@@ -15,7 +15,7 @@ from sb.search_spaces.specs import FinetuneSpec, PretrainSpec
 
 TRICKS = {"both_orders": "both sentence orders for MRPC and STS-B", "from_mnli": "started from an MNLI model"}
 # These change how an update is computed, not what it is; or they are reported in other words.
-_NOT_LISTED = {"precision", "execution", "micro_batch_size", "probe_steps", "steps", *TRICKS}
+_NOT_LISTED = {"precision", "execution", "micro_batch_size", "probe_steps", "steps", "train_rows", *TRICKS}
 
 
 def show(value: Value) -> str:
@@ -61,9 +61,9 @@ def pretraining_departures(spec: PretrainSpec, params: Mapping[str, Value], step
 def finetuning_departures(spec: FinetuneSpec, facts: Facts, objective: str | None) -> list[str]:
     """`objective` is that of the preset behind the weights. Without one, either of the paper's searches will do."""
     notes, rows, official = [], facts.rows, spec.task.rows
-    if rows and official and rows != official:
+    if rows and official and rows != official and not spec.task.folds:
         notes.append(f"other data: {rows[0]:,} train and {rows[1]:,} dev rows, not {official[0]:,} and {official[1]:,}")
-    if nearest := _outside(tuple(spec.settings.items()), tuple(spec.space.items()), objective):
+    if spec.task.in_paper and (nearest := _outside(tuple(spec.settings.items()), tuple(spec.space.items()), objective)):
         notes.append(f"outside the paper's search: {', '.join(nearest)}")
     return notes
 

@@ -15,7 +15,7 @@ def unknown_notes(share: float) -> list[str]:
 
 def reading_notes(spec: FinetuneSpec) -> list[str]:
     """Cutting GLUE's texts is part of the paper's protocol."""
-    if spec.reading is None:
+    if spec.reading is None or spec.reading.cut is None:
         return []
     cut = f"{percent(spec.reading.cut)} of the rows are cut at {spec.settings['seq_len']} tokens"
-    return [cut] * spec.task.own + unknown_notes(spec.reading.unknown)
+    return [cut] * (not spec.task.in_paper and not spec.reading.has_windows) + unknown_notes(spec.reading.unknown)

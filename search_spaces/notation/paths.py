@@ -13,6 +13,11 @@ def public_name(name: str) -> str:
     return Path(name).name if name.startswith("/") else name
 
 
+def errors_file(weights: Path) -> Path:
+    """Where the finetuned model in this folder fails on the dev set."""
+    return weights.with_name("errors.json")
+
+
 def predictions_file(job_folder: Path, seed: int) -> Path:
-    """A trial's dev predictions and labels. They outlive its folder, and so its weights."""
+    """A trial's predictions and the labels, of the dev set and any test set. They outlive its weights."""
     return job_folder / "predictions" / f"{seed}.npz"

@@ -29,7 +29,7 @@ def extend(store: Store, number: int, more: int) -> Job:
         if job.kind == "pretrain" and job.trials == 1:
             raise InputError(f"Job {job.id} is a single pretraining, not a search. Queue a new one with --trials.")
         for other in store.jobs():
-            if other.needs == job.id and store.trials(other.id):
+            if job.id in other.spec.parents and store.trials(other.id):
                 raise InputError(
                     f"Job {other.id} has started from the winner of job {job.id}, which more trials could replace. "
                     "Queue a new search with more trials."

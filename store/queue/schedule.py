@@ -3,7 +3,7 @@
 import time
 
 from sb.store.database import Store
-from sb.store.lineage import is_ready
+from sb.store.lineage import awaited, is_ready
 from sb.store.records import Job
 from sb.store.states import OPEN
 
@@ -26,8 +26,8 @@ def next_jobs(store: Store, count: int = 1) -> list[Job]:
     chosen: dict[int, Job] = {}
     for first in jobs.values():
         job: Job | None = first
-        while job and not is_ready(store, job):
-            job = jobs.get(job.needs or 0)
+        while job and (number := awaited(store, job)):
+            job = jobs.get(number)
         if job and job.id not in chosen and _is_due(job):
             after = (other for other in jobs.values() if other.needs == job.id and other.priority >= job.priority)
             chosen |= {other.id: other for other in after if is_ready(store, other) and _is_due(other)} | {job.id: job}

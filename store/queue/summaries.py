@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from sb.store.database import Store
-from sb.store.lineage import is_ready, is_spent
+from sb.store.lineage import awaited, is_spent
 from sb.store.queue.control import Control, control
 from sb.store.queue.postponing import postponement
 from sb.store.queue.schedule import in_order
@@ -97,9 +97,9 @@ def _hold(switches: Control, alive: bool) -> str:
 
 
 def _need(store: Store, job: Job) -> str | None:
-    if job.needs is None or is_ready(store, job):
+    if (number := awaited(store, job)) is None:
         return None
-    parent = store.job(job.needs)
+    parent = store.job(number)
     if parent.state in OPEN:
         return f"waits for job {parent.id} ({parent.title})"
     way_out = (

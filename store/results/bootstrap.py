@@ -7,7 +7,7 @@ of five numbers is far too narrow. Their variance is added instead, and Student'
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,18 +39,33 @@ def mean_of(estimates: Sequence[Estimate]) -> Estimate:
     return Estimate(value / count, variance / count**2, doubt / count**4)
 
 
-def difference(metric: str, labels: Array, first: Array, second: Array, draws: int = DRAWS) -> Estimate:
-    """The mean score of `first` less that of `second`. Each is predictions, [seeds, examples]."""
+class Runs(NamedTuple):
+    """The scores of two models' runs."""
+
+    scores: Array  # [runs, draws]; the first draw is the examples as they are
+    firsts: int  # so many of the runs are of the first model
+
+    def grouped(self, sizes: Sequence[int], firsts: int) -> Runs:
+        """With each stretch of runs as one, as the finetunings of one pretraining are."""
+        return Runs(np.stack([part.mean(0) for part in np.split(self.scores, np.cumsum(sizes)[:-1])]), firsts)
+
+
+def resample(metric: str, labels: Array, first: Array, second: Array, draws: int = DRAWS) -> Runs:
+    """`first` and `second` are predictions, [seeds, examples]."""
     count, rng = len(labels), np.random.default_rng(0)
     scorers = [scorer(metric, labels, predictions) for predictions in (*first, *second)]
-    observed = np.array([score(np.ones((count, 1)))[0] for score in scorers])  # [runs]
-    parts, size = [], max(1, _CELLS // count)
+    parts, size = [[score(np.ones((count, 1))) for score in scorers]], max(1, _CELLS // count)
     for start in range(0, draws, size):
         drawn = [np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(min(size, draws - start))]
         weights = np.stack(drawn, axis=1).astype(np.float64)
         parts.append([score(weights) for score in scorers])
-    resampled: Array = np.concatenate(parts, axis=1)  # [runs, draws]
-    a, b = slice(len(first)), slice(len(first), None)
+    return Runs(np.concatenate(parts, axis=1), len(first))
+
+
+def difference(found: Runs) -> Estimate:
+    """The first model's mean score less the second's."""
+    observed, resampled = found.scores[:, 0], found.scores[:, 1:]
+    a, b = slice(found.firsts), slice(found.firsts, None)
     variance, doubt = float(np.var(resampled[a].mean(0) - resampled[b].mean(0), ddof=1)), 0.0
     for runs in (a, b):
         if (seeds := len(observed[runs])) > 1:
@@ -60,7 +75,7 @@ def difference(metric: str, labels: Array, first: Array, second: Array, draws: i
             variance += float(max(0, between - counted))
             doubt += float(max(between, counted)) ** 2 / (seeds - 1)
     if doubt:  # there are never fewer degrees of freedom than the smaller set of seeds has
-        doubt = min(doubt, variance**2 / max(1, min(len(first), len(second)) - 1))
+        doubt = min(doubt, variance**2 / max(1, min(len(observed[a]), len(observed[b])) - 1))
     return Estimate(float(observed[a].mean() - observed[b].mean()), variance, doubt)
 
 
@@ -69,6 +84,9 @@ def scorer(metric: str, labels: Array, predictions: Array) -> Callable[[Array], 
 
     scikit-learn and SciPy give the same numbers one draw at a time, a hundred times slower.
     """
+    if predictions.ndim == 3:  # [examples, above and below the line, classes]: a mean of fractions over the classes
+        terms = sparse.csr_array(predictions.reshape(len(predictions), -1).T.astype(np.float64))
+        return lambda weights: _ratio(*np.split(terms @ weights, 2)).mean(0)
     if metric == "pearson":
         return lambda weights: _correlation(weights, labels[:, None], predictions[:, None])
     if metric == "spearman":

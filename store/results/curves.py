@@ -41,3 +41,8 @@ def expected_best(scores: Sequence[float], trials: int, count: int) -> float:
         chosen = none_yet * count / (trials - rank)
         total, none_yet = total + chosen * score, none_yet - chosen
     return total / (1 - none_yet)
+
+
+def best_point(curve: Sequence[Point], sign: int) -> Point | None:
+    """Of equals, the first. A trial's score is its last: a best of several looks at the dev set would flatter it."""
+    return max((point for point in curve if point.score is not None), key=lambda p: sign * (p.score or 0), default=None)

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean, median, stdev
 from typing import Any, Literal, NamedTuple, cast
@@ -11,16 +11,18 @@ from sb.search_spaces.footnotes.errata import errata
 from sb.search_spaces.footnotes.paper import FEWEST_TRIALS, MOST_TRIALS, PAPER_ROWS
 from sb.search_spaces.footnotes.protocol import TRICKS, finetuning_departures
 from sb.search_spaces.footnotes.reading import reading_notes
+from sb.search_spaces.notation.paths import public_name
 from sb.search_spaces.settings import Finetuning, Value
 from sb.search_spaces.specs import FinetuneSpec, Weights
-from sb.search_spaces.tasks import GLUE, Suite
+from sb.search_spaces.tasks import GLUE, SUPERGLUE, Suite
 from sb.store.database import Store
 from sb.store.lineage import earlier_searches, settled
 from sb.store.queue.summaries import Tally, tallies
 from sb.store.records import Job
 from sb.store.results.provenance import pretraining_hours, pretraining_notes, pretraining_objective, pretraining_seen
 
-Stat = Literal["best", "median"]
+Stat = Literal["best", "median", "mean"]
+STATS: tuple[Stat, ...] = ("best", "median", "mean")
 _DataSets = dict[
     tuple[object, str], dict[str | None, int]
 ]  # by suite and task, a number for each fingerprint of its examples
@@ -42,7 +44,10 @@ class Row:
     parameters: int | None = None  # of the encoder
     departures: list[str] = field(default_factory=list)
     trials: dict[str, dict[str, int]] = field(default_factory=dict)
-    spread: dict[str, dict[str, float]] = field(default_factory=dict)  # of a median's seeds: sd, min and max
+    spread: dict[str, dict[str, float]] = field(default_factory=dict)  # of the seeds: sd, min and max
+    test_scores: dict[str, float] = field(default_factory=dict)  # of the same trials, where the test set has labels
+    test_avg: float | None = None
+    test_spread: dict[str, dict[str, float]] = field(default_factory=dict)
     metrics: dict[str, str] = field(default_factory=dict)
     hyperparameters: dict[str, dict[str, Value]] = field(default_factory=dict)
     pretraining_hours: float | None = None
@@ -52,6 +57,7 @@ class Row:
     jobs: dict[str, int] = field(default_factory=dict)  # the search behind each score
     repeats: dict[str, int] = field(default_factory=dict)  # and its seed repeats
     data: dict[str, str] = field(default_factory=dict)  # the fingerprint of the examples
+    test_data: dict[str, str] = field(default_factory=dict)
     has_other_data: bool = False  # for a task of GLUE's, not the official number of rows
     weights: Weights | None = None
 
@@ -77,10 +83,13 @@ def beside_paper(rows: list[Row]) -> list[Row]:
     return rows + paper_rows() if not rows or any(row.suite == GLUE for row in rows) else rows
 
 
-def local_rows(store: Store, stat: Stat = "best", models: Collection[str] = ()) -> list[Row]:
-    """Those of `models`, by their settled names, or all."""
+def local_rows(
+    store: Store, stat: Stat = "best", models: Collection[str] = (), only: Sequence[Job] | None = None
+) -> list[Row]:
+    """Those of `models`, by their settled names, or all. With `only`, as if the workspace had no other searches."""
     with store.transaction(write=False):
-        jobs, found = {job.id: job for job in _jobs_behind(store, models)}, tallies(store)
+        jobs = {job.id: job for job in (_jobs_behind(store, models) if only is None else only)}
+        found = tallies(store) if only is None else {job: tallies(store, job)[job] for job in jobs}
         # Row, then task, then data set. Searches that agree in all three pool their trials.
         rows: dict[object, dict[str, dict[object, list[_Search]]]] = defaultdict(lambda: defaultdict(dict))
         repeats: dict[int, list[_Search]] = defaultdict(list)
@@ -98,8 +107,8 @@ def local_rows(store: Store, stat: Stat = "best", models: Collection[str] = ()) 
             length = spec.settings["seq_len"]
             asked = Finetuning.seq_len if spec.reading and spec.reading.is_length_fitted else length
             protocol = (spec.suite.key, asked, *(spec.settings[key] for key in TRICKS), _chosen_start(spec))
-            cell = rows[weights, protocol][spec.task.name]
-            cell.setdefault((job.facts.data, spec.metric, length, errata(spec)), []).append(search)
+            cell = rows[weights, protocol, *_training_notes(store, spec)][spec.task.name]
+            cell.setdefault((job.facts.data, job.facts.test, spec.metric, length, errata(spec)), []).append(search)
             if spec.suite != GLUE and search.tally.highest is not None:
                 known = data_sets[spec.suite.key, spec.task.name]
                 known.setdefault(job.facts.data, len(known) + 1)
@@ -127,6 +136,16 @@ def _chosen_start(spec: FinetuneSpec) -> int | None:
     return None if spec.settings["from_mnli"] else spec.after
 
 
+def _training_notes(store: Store, spec: FinetuneSpec) -> list[str]:
+    """What it was trained on and scored by, where that is not simply the task. Each makes a row apart."""
+    notes = [f"scored by {spec.task.folds}-fold cross-validation over the train and dev rows"] * bool(spec.task.folds)
+    if rows := spec.settings["train_rows"]:
+        notes.append(f"trained on a sample of {rows:,} rows" + f", of seed {spec.seed}" * bool(spec.seed))
+    if spec.taught_by:
+        notes.append(f"taught by {public_name(store.job(spec.taught_by).model)}, finetuned on the same task")
+    return notes
+
+
 def _has_other_data(search: _Search) -> bool:
     return search.spec.task.rows not in (None, search.job.facts.rows)
 
@@ -140,11 +159,14 @@ def _row(store: Store, cells: list[list[_Search]], stat: Stat, data_sets: _DataS
     weights, is_glue = settled(store, spec.model), spec.suite == GLUE
     row = Row(weights.name, "local", stat, spec.suite, {}, None, job.facts.parameters, weights=weights)
     objective = pretraining_objective(store, weights)
-    if not is_glue:
+    if spec.suite == SUPERGLUE:
+        row.departures.append("four of SuperGLUE's tasks, not GLUE")
+    elif not is_glue:
         row.departures.append(f"the {spec.suite.name} suite, not GLUE")
     if weights.job or any(cell[0].spec.task.rows for cell in cells):
         row.departures.extend(pretraining_notes(store, weights))
     row.departures.extend(f"trick: {text}" for key, text in TRICKS.items() if spec.settings[key])
+    row.departures.extend(_training_notes(store, spec))
     if _chosen_start(spec):
         earlier = earlier_searches(store, spec)[::-1]
         names = [f"{before.task} (job {before.id})" for before in earlier]
@@ -155,8 +177,8 @@ def _row(store: Store, cells: list[list[_Search]], stat: Stat, data_sets: _DataS
     by_task = {cell[0].spec.task.name: cell for cell in cells}
     for task in filter(by_task.__contains__, spec.suite.titles):
         counts = _trial_counts(cell := by_task[task], weights)
-        notes, in_paper = [*errata(cell[0].spec), *reading_notes(cell[0].spec)], cell[0].spec.task.rows is not None
-        notes += [note for s in cell if in_paper for note in finetuning_departures(s.spec, s.job.facts, objective)]
+        notes, in_paper = [*errata(cell[0].spec), *reading_notes(cell[0].spec)], cell[0].spec.task.in_paper
+        notes += [note for s in cell for note in finetuning_departures(s.spec, s.job.facts, objective)]
         if in_paper and not FEWEST_TRIALS <= (started := counts["started"]) <= MOST_TRIALS:
             notes.append(f"{started} trial{'s' * (started != 1)}, not {FEWEST_TRIALS} to {MOST_TRIALS}")
         known, facts = data_sets.get((spec.suite.key, task), {}), cell[0].job.facts
@@ -170,11 +192,24 @@ def _row(store: Store, cells: list[list[_Search]], stat: Stat, data_sets: _DataS
         for note in dict.fromkeys(notes) if task in row.trials else ():
             tasks_of[note].append(task)
     row.departures.extend(f"{', '.join(tasks)}: {note}" for note, tasks in tasks_of.items())
-    avg = fmean(row.scores.values()) if row.scores.keys() == spec.suite.titles.keys() else None
+    row = with_averages(row)
     has_other_data = any(_has_other_data(cell[0]) for cell in cells if cell[0].spec.task.name in row.scores)
     tokens, passes = pretraining_seen(store, weights)
     row = replace(row, tokens_seen=tokens, passes=passes)
-    return replace(row, avg=avg, pretraining_hours=pretraining_hours(store, weights), has_other_data=has_other_data)
+    return replace(row, pretraining_hours=pretraining_hours(store, weights), has_other_data=has_other_data)
+
+
+def with_averages(row: Row) -> Row:
+    """Each needs a score on every task of the suite."""
+    dev, test = (
+        fmean(scores.values()) if scores.keys() == row.suite.titles.keys() else None
+        for scores in (row.scores, row.test_scores)
+    )
+    return replace(row, avg=dev, test_avg=test)
+
+
+def spread_of(scores: Sequence[float]) -> dict[str, float]:
+    return {"sd": stdev(scores), "min": min(scores), "max": max(scores)}
 
 
 def _trial_counts(cell: list[_Search], weights: Weights) -> dict[str, int]:
@@ -197,25 +232,30 @@ def _fill_cell(store: Store, row: Row, task: str, cell: list[_Search]) -> list[s
     """Puts the task's score, and what lies behind it, in the row. Returns notes on its seed repeats."""
     ranked = sorted((s for s in cell if s.tally.highest is not None), key=lambda s: -(s.tally.highest or 0))
     repeated = [(s, again) for s in ranked for again in s.repeats if again.tally.counts["done"] > 1]
-    if row.stat == "median" and not repeated:
+    is_of_seeds, centre = row.stat != "best", median if row.stat == "median" else fmean
+    if is_of_seeds and not repeated:
         del row.trials[task]
-    if not (repeated if row.stat == "median" else ranked):
+    if not (repeated if is_of_seeds else ranked):
         return []
     is_tie = repeated and repeated[0][0].tally.highest == ranked[0].tally.highest
     search, notes = repeated[0][0] if is_tie else ranked[0], []
     row.scores[task] = search.tally.highest or 0.0
-    seconds = sum(search.tally.ended_seconds for search in cell)
+    seconds, tested = sum(search.tally.ended_seconds for search in cell), search.job
     if repeated:
         again = max(repeated[0][0].repeats, key=lambda again: again.tally.counts["done"])
         row.repeats[task] = again.job.id
-        if row.stat == "median":
+        if is_of_seeds:
             scores = [trial.score or 0.0 for trial in store.trials(again.job.id, "done")]
-            row.scores[task], row.trials[task] = median(scores), _counts(again.tally)
-            row.spread[task] = {"sd": stdev(scores), "min": min(scores), "max": max(scores)}
+            row.scores[task], row.trials[task] = centre(scores), _counts(again.tally)
+            row.spread[task], tested = spread_of(scores), again.job
             notes = repeat_notes(again.job, again.tally)
             if repeated[0][0] is not search:
                 notes.append(OTHER_WINNER)
             search, seconds = repeated[0][0], seconds + again.tally.ended_seconds
+    if (test := search.job.facts.test) and (tests := store.test_metrics(tested.id)):
+        scores = [metrics[search.spec.metric] for metrics in tests.values()]
+        row.test_scores[task], row.test_data[task] = centre(scores), test
+        row.test_spread.update({task: spread_of(scores)} if len(scores) > 1 else {})
     # Through the index, where `Store.winner` would read every trial.
     sql = "select params, metrics from trials where job = ? and state = 'done' and score = ? order by number limit 1"
     params, metrics = map(json.loads, store.db.execute(sql, [search.job.id, search.tally.highest]).fetchone())

@@ -9,7 +9,7 @@ from sb.search_spaces.notation.milestones import milestone_step
 from sb.search_spaces.notation.paths import public_name
 from sb.search_spaces.presets import PRESETS
 from sb.search_spaces.settings import Pretraining
-from sb.search_spaces.specs import PretrainSpec, Weights
+from sb.search_spaces.specs import FinetuneSpec, PretrainSpec, Weights
 from sb.store.database import Store
 from sb.store.records import Job, Trial
 
@@ -43,6 +43,8 @@ def pretraining_objective(store: Store, weights: Weights) -> str | None:
 
 def pretraining_notes(store: Store, weights: Weights) -> list[str]:
     """The departures of these weights and of those they came from."""
+    if weights.job and isinstance(search := store.job(weights.job).spec, FinetuneSpec):  # as a teacher may be
+        return [*pretraining_notes(store, search.model), f"finetuned on {search.task.name}"]
     if (origin := _origin(store, weights)) is None:
         return [f"{public_name(weights.name)} was pretrained elsewhere, not by the paper's recipe"]
     job, spec = origin

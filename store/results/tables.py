@@ -26,6 +26,7 @@ def tables(rows: list[Row]) -> list[Table]:
     for row in rows:
         found = suites.setdefault(row.suite.key, [])
         measures = {task: (row.metrics[task], data) for task, data in row.data.items()}
+        measures |= {f"{task}'s test": (row.metrics[task], data) for task, data in row.test_data.items()}
         if (table := next((table for table in found if table.takes(row, measures)), None)) is None:
             found.append(table := Table(row.suite, row.suite.title, row.has_other_data))
         table.rows.append(row)

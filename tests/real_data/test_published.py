@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from sb.search_spaces.suites import OwnTask
-from sb.trainers.data.tasks.own_tasks import describe_task
 from sb.trainers.data.tasks.split_names import named_files
-from sb.trainers.data.tasks.task_files import read_task
 from sb.trainers.data.tasks.task_tables import labelled_tables
+from sb.trainers.kinds.examples.describing import describe_task
+from sb.trainers.kinds.examples.splits import read_task
 
 pytestmark = pytest.mark.real_data
 

@@ -14,10 +14,11 @@ from sb.search_spaces.specs import Weights
 from sb.search_spaces.tasks import TASKS
 from sb.trainers import hub
 from sb.trainers.data.tasks.split_names import named_files, task_folder
-from sb.trainers.data.tasks.task_files import read_task
 from sb.trainers.data.tasks.task_tables import unlabelled_rows
 from sb.trainers.data.tokenizer import Tokenizer
+from sb.trainers.kinds.examples.splits import read_task
 from sb.trainers.models.formats.load import load_weights
+from sb.trainers.models.head import Head
 from sb.trainers.models.packing import pack
 from support import sb, sb_json, sets
 
@@ -66,7 +67,7 @@ def test_shards_hold_exactly_the_tokenizers_tokens(name, data, tmp_path):
 def test_hub_checkpoints_give_transformers_outputs(name, data):
     folder = hub.model_folder(Weights(name, revision=hub.fetch_config(name).name))
     tokenizer, pairs = Tokenizer(folder, 128), splits(data, "rte")["dev"].texts[:8]
-    encoder = load_weights(folder, tokenizer).classifier(2, None).encoder.eval()
+    encoder = load_weights(folder, tokenizer).classifier(Head(2), None).encoder.eval()
     batch = tokenizer.stock(*zip(*pairs, strict=True), padding=True, truncation=True, return_tensors="pt")
     with torch.no_grad():
         expected = transformers.AutoModel.from_pretrained(folder)(**batch).last_hidden_state

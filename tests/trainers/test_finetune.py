@@ -8,9 +8,9 @@ import torch
 import transformers
 from sklearn.metrics import accuracy_score
 
-from sb.trainers.data.tasks.task_data import load_task
-from sb.trainers.data.tasks.task_files import read_task
 from sb.trainers.finetune import Finetune
+from sb.trainers.jobs.task_data import TaskLoader
+from sb.trainers.kinds.examples.splits import read_task
 from sb.trainers.loop import Loop
 from sb.trainers.models.formats.load import load_weights
 from sb.trainers.models.formats.translate import to_transformers
@@ -20,7 +20,7 @@ from trial_runs import notices_and_reports, reports
 
 def test_training_follows_plain_pytorch_on_transformers_model(finetuning, language, tokenizer, tmp_path):
     spec = finetuning("bert", "mnli", "dropout=0", "lr=1e-3", "layer_decay=1", "epochs=2", "micro_batch_size=20")
-    data = load_task(spec.task, spec.data, tokenizer, tmp_path)
+    data = TaskLoader(tokenizer, tmp_path).load(spec.task, spec.data)
     ours = Finetune(load_weights(tmp_path / "bert", tokenizer), data, replace(spec.trial({}), precision="fp32"), 0)
     theirs = transformers.AutoModelForSequenceClassification.from_pretrained(tmp_path / "bert", num_labels=3).eval()
     theirs.classifier.load_state_dict(ours.model.out.state_dict())

@@ -5,6 +5,7 @@ import pytest
 from local_hub import REVISION, local_hub
 from sb.search_spaces.errors import InputError, Outage
 from sb.search_spaces.specs import Weights
+from sb.search_spaces.tasks import TASKS
 from sb.trainers import hub
 
 MODEL = {"config.json": b"{}", "vocab.txt": b"a", "pytorch_model.bin": b"weights"}
@@ -20,7 +21,7 @@ def whole_model():
 DOWNLOADS = {
     "model": (whole_model, b"weights"),
     "tokenizer": (lambda: (hub.tokenizer_folder("some/model") / "vocab.txt").read_bytes(), b"a"),
-    "glue": (lambda: (hub.glue_folder("rte") / "validation-0.parquet").read_bytes(), b"dev"),
+    "glue": (lambda: (hub.task_folder(TASKS["rte"]) / "validation-0.parquet").read_bytes(), b"dev"),
     "corpus": (lambda: hub.corpus_revision("nyu-mll/glue"), REVISION),
 }
 

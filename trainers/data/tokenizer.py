@@ -87,7 +87,7 @@ class Tokenizer:
         pair = self.backend.encode("a", "b")
         first, second = (np.flatnonzero(np.array(pair.sequence_ids) == index) for index in (0, 1))
         if not len(first) or not len(second) or pair.ids[: first[0]] != [self.token_id("cls")]:
-            raise InputError("Pretraining needs a tokenizer that starts inputs with its cls token, as BERT's does.")
+            raise InputError("This job needs a tokenizer that starts inputs with its cls token, as BERT's does.")
         ids, second_type = pair.ids, pair.type_ids[second[0]] * self.with_types
         return Template(ids[: first[0]], ids[first[-1] + 1 : second[0]], ids[second[-1] + 1 :], second_type)
 

@@ -1,5 +1,6 @@
 """What the trials of a pretraining job share: its tokenizer, corpus, length and first weights."""
 
+from collections.abc import Generator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,13 +21,13 @@ from sb.trainers.data.corpus.passages import open_sample
 from sb.trainers.data.corpus.sample import Sample, draw_sample, recall_sample
 from sb.trainers.data.corpus.shards import ShardCache
 from sb.trainers.data.corpus.sources import corpus_sources, files_fingerprint
-from sb.trainers.data.tasks.task_data import load_task
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.device import Hardware
 from sb.trainers.files import atomic
 from sb.trainers.jobs.budget import calibrate
 from sb.trainers.jobs.changed_words import tokenizer_facts
-from sb.trainers.messages import Assignment, Working
+from sb.trainers.jobs.task_data import TaskLoader
+from sb.trainers.messages import Assignment, Message, Working
 from sb.trainers.models.formats.load import FastWeights, continue_from, load_weights
 from sb.trainers.models.formats.save import save_pretrained
 from sb.trainers.models.objectives import Pretrainer, build_objective
@@ -53,7 +54,7 @@ class PretrainJob:
                 raise InputError(f"{spec.start.name} differs from the encoders that sb pretrains. It can be finetuned.")
             self.start = weights, folder
             self.facts |= Facts(weights=hub.weights_fingerprint(folder))
-        self.probe = load_task(spec.probe, spec.data, self.tokenizer, assignment.cache) if spec.probe else None
+        self.probe = TaskLoader(self.tokenizer, assignment.cache).load(spec.probe, spec.data) if spec.probe else None
         self.facts |= self.probe.facts if self.probe else Facts()
         self.shards = ShardCache(assignment.cache, self.tokenizer)
 
@@ -113,7 +114,8 @@ class PretrainJob:
         continue_from(model, *self.start)
         return model
 
-    def workload(self, assignment: Assignment) -> Pretrain:
+    def workload(self, assignment: Assignment) -> Generator[Message, None, Pretrain]:
+        yield from ()  # other jobs have work to do before a trial's loop
         settings = replace(self.spec.trial(assignment.params), steps=self.facts.steps or 0)
         milestones, start = self.spec.milestone_steps(settings.steps), self.start[0] if self.start else None
 

@@ -1,13 +1,27 @@
-"""Lets the workers of a machine hold one copy of a model's first weights between them."""
+"""What the workers of a machine make or hold once between them."""
 
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from sb.trainers.files import atomic
+from sb.trainers.messages import Progress, Working
+
+
+def made_once(path: Path, make: Callable[[Path], Working[None]], phase: str) -> Working[None]:
+    """The first worker to come writes the file, and the others wait. One that is interrupted begins again."""
+    while not path.exists():
+        try:
+            with FileLock(path.with_suffix(".lock"), timeout=0.5):
+                if not path.exists():
+                    with atomic(path) as draft:
+                        yield from make(draft)
+        except Timeout:
+            yield Progress(phase, 0, 0)
 
 
 def mapped(tensors: dict[str, Tensor], folder: Path) -> dict[str, Tensor]:

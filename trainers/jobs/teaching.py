@@ -1,16 +1,15 @@
 """What the trials of a student share beyond those of any pretraining: the teacher, and what is shrunk from it."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import torch
-from filelock import FileLock, Timeout
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
-from sb.search_spaces.cost import student_vocabulary
+from sb.search_spaces.cost import student_vocabulary, taught_layers
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.seeds import fingerprint
@@ -28,10 +27,13 @@ from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.device import Hardware
 from sb.trainers.files import atomic
 from sb.trainers.jobs.pretraining import PretrainJob
-from sb.trainers.messages import SHRINKING, Assignment, Message, Notice, Progress, Working
+from sb.trainers.jobs.sharing import made_once
+from sb.trainers.messages import SHRINKING, Assignment, Message, Notice, Working
 from sb.trainers.models.formats.load import FastWeights, load_weights
+from sb.trainers.models.shape import Shape
 from sb.trainers.models.teaching.shrinking import shrink
 from sb.trainers.models.teaching.student import Student
+from sb.trainers.pretrain import Pretrain
 from sb.trainers.teach import Teach
 
 _SHRINKING_TOKENS = 65_536  # if the inputs were full; they are a little over half that
@@ -72,17 +74,29 @@ class TeachingJob(PretrainJob):
 
     def first_weights(self, settings: Pretraining) -> Working[None]:
         """Shrinks the teacher, once for all trials of one shape. An interrupted shrinking begins again."""
-        path = self._path(settings)
-        while not path.exists():
-            try:
-                with FileLock(path.with_suffix(".lock"), timeout=0.5):
-                    if not path.exists():
-                        began, student = time.monotonic(), self._student(settings, "fp32")
-                        yield from shrink(student, self._examples(settings))
-                        with atomic(path) as draft:
-                            save_file(student.cpu().state_dict(), draft, {"seconds": str(time.monotonic() - began)})
-            except Timeout:
-                yield Progress(SHRINKING, 0, 0)
+
+        def make(draft: Path) -> Working[None]:
+            began, student = time.monotonic(), self._student(settings, "fp32")
+            yield from shrink(student, self._examples(settings))
+            save_file(student.cpu().state_dict(), draft, {"seconds": str(time.monotonic() - began)})
+
+        return made_once(self._path(settings), make, SHRINKING)
+
+    def workload(self, assignment: Assignment) -> Generator[Message, None, Pretrain]:
+        yield from self.first_weights(self.spec.trial(assignment.params))
+        return (yield from super().workload(assignment))
+
+    def _shape(self, settings: Pretraining) -> Shape:
+        """A rotary student turns as its teacher does, and sees as far."""
+        shape, theirs = super()._shape(settings), self.teacher.shape
+        if not shape.rotary:
+            return shape
+        local = tuple(n for n, source in enumerate(self._sources(settings)) if source in theirs.local)
+        return replace(shape, local=local, window=theirs.window, rotary_bases=theirs.rotary_bases)
+
+    def _sources(self, settings: Pretraining) -> list[int]:
+        used = taught_layers(settings, self.teacher.shape.layers, self.teacher.shape.hidden)
+        return [index * used // settings.layers for index in range(settings.layers)]
 
     def _steps_within(self, budget: float, assignment: Assignment) -> Working[int]:
         """The shrinking counts even if another job did it, so that equal budgets mean equal work."""
@@ -104,8 +118,8 @@ class TeachingJob(PretrainJob):
             for parameter in layer.product_parameters():
                 parameter.data = parameter.data.to(hardware.dtype)
         hardware.seed(0)
-        student = Student(self._shape(settings).with_dropout(settings.dropout), teacher.to(hardware.device))
-        return student.to(hardware.device)
+        shape = self._shape(settings).with_dropout(settings.dropout)
+        return Student(shape, teacher.to(hardware.device), self._sources(settings)).to(hardware.device)
 
     def _examples(self, settings: Pretraining) -> Sequences:
         return self.corpus.examples(settings, _SHRINKING_TOKENS // settings.seq_len)
@@ -113,7 +127,13 @@ class TeachingJob(PretrainJob):
     def _path(self, settings: Pretraining) -> Path:
         """Named by all that the result depends on, down to its last bits."""
         shape, examples = self._shape(settings), self._examples(settings)
-        made_of = self.facts.weights, self.facts.tokenizer, repr(shape), [item.source for item in self.spec.plugins]
+        made_of = (
+            self.facts.weights,
+            self.facts.tokenizer,
+            repr(shape),
+            self._sources(settings),
+            [item.source for item in self.spec.plugins],
+        )
         machine = Hardware.find().name, torch.get_num_threads(), torch.__version__
         key = fingerprint(made_of, examples.ids.tolist(), examples.types.tolist(), machine, self.spec.release)
         return self.cache / f"shrunk-{key}.safetensors"

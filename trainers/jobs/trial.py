@@ -33,13 +33,10 @@ class TrialRunner:
                 if assignment.spec.teacher:
                     yield from copy_tokenizer(assignment.spec, assignment)
                 job = (TeachingJob if assignment.spec.teacher else PretrainJob)(assignment.spec, assignment)
-                yield from job.prepare(assignment)
+            yield from job.prepare(assignment)
             yield job.facts
             self.loaded = assignment.job_folder, job
-        job = self.loaded[1]
-        if isinstance(job, TeachingJob):
-            yield from job.first_weights(job.spec.trial(assignment.params))
-        workload = job.workload(assignment)
+        workload = yield from self.loaded[1].workload(assignment)
         workload.verdicts = assignment.verdicts
         loop = Loop(workload, assignment.alone)
         yield from loop.run(assignment.checkpoint, assignment.checkpoint_seconds, assignment.reported)

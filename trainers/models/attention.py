@@ -30,10 +30,12 @@ class Attention(nn.Module):
         self.shape = shape
         hidden = shape.hidden
         self.qkv = nn.Linear(hidden, 3 * hidden, bias=False)
-        self.q_bias = nn.Parameter(torch.zeros(hidden))
-        self.k_bias = None if shape.relative else nn.Parameter(torch.zeros(hidden))
-        self.v_bias = nn.Parameter(torch.zeros(hidden))
-        if shape.relative:
+        has_own_projections = shape.relative and not shape.traits.shares_projections
+        if shape.biases:
+            self.q_bias = nn.Parameter(torch.zeros(hidden))
+            self.k_bias = None if has_own_projections else nn.Parameter(torch.zeros(hidden))
+            self.v_bias = nn.Parameter(torch.zeros(hidden))
+        if has_own_projections:
             self.position_key = nn.Linear(hidden, hidden, bias=False)
             self.position_query = nn.Linear(hidden, hidden)
         self.scale = (hidden // shape.heads * (3 if shape.relative else 1)) ** -0.5
@@ -46,7 +48,7 @@ class Attention(nn.Module):
         rate = self.shape.attention_dropout if self.training else 0.0
         if isinstance(layout, Padded) and self.plugin is None:
             attend = _attend_fused if firsts else _attend_region  # one row of scores is not worth compiling
-            return attend(layout.block(qkv), layout.mask, self.scale, rate, firsts, *tables)
+            return attend(layout.block(qkv), layout.padding[0].transpose(0, 1), self.scale, rate, firsts, *tables)
         contexts = []
         for padding, (q, k, v) in zip(layout.padding, layout.split(qkv), strict=True):
             if self.plugin is None:
@@ -78,6 +80,8 @@ class Attention(nn.Module):
         return context.transpose(0, 1).to(v.dtype)
 
     def project(self, x: Tensor, queries: Tensor | None = None) -> Tensor:
+        if not self.shape.biases:  # no such family has a mask decoder, which alone gives other queries
+            return functional.linear(x, self.qkv.weight)
         k_bias = torch.zeros_like(self.q_bias) if self.k_bias is None else self.k_bias
         weight, bias = self.qkv.weight, torch.cat([self.q_bias, k_bias, self.v_bias])
         if queries is None:
@@ -87,6 +91,12 @@ class Attention(nn.Module):
             [functional.linear(queries, weight[:n], bias[:n]), functional.linear(x, weight[n:], bias[n:])], dim=1
         )
 
+    def project_distances(self, distances: Tensor) -> Tensor:
+        """DeBERTa-v3's position queries and keys, side by side."""
+        assert self.k_bias is not None
+        weight = self.qkv.weight[: 2 * self.shape.hidden]
+        return functional.linear(distances, weight, torch.cat([self.q_bias, self.k_bias]))
+
 
 def position_tables(attentions: Sequence[Attention], distances: Tensor) -> list[tuple[Tensor, ...]]:
     """For each layer, the tables that `with_positions` takes. They are small, so all layers share each call.
@@ -95,13 +105,17 @@ def position_tables(attentions: Sequence[Attention], distances: Tensor) -> list[
     """
     first = attentions[0]
     dropped = dropout(distances.expand(len(attentions), -1, -1), first.shape.dropout if first.training else 0)
-    key_weights = torch.stack([item.position_key.weight for item in attentions])
-    query_weights = torch.stack([item.position_query.weight for item in attentions])
-    query_biases = torch.stack([item.position_query.bias for item in attentions])[:, None]
-    keys = dropped.bmm(key_weights.mT).flip(1)
+    if first.shape.traits.shares_projections:  # wide matrices, whose stack would cost more than the calls
+        both = torch.stack([item.project_distances(part) for item, part in zip(attentions, dropped, strict=True)])
+        queries, keys = both.chunk(2, dim=2)
+    else:
+        key_weights = torch.stack([item.position_key.weight for item in attentions])
+        query_weights = torch.stack([item.position_query.weight for item in attentions])
+        query_biases = torch.stack([item.position_query.bias for item in attentions])[:, None]
+        keys, queries = dropped.bmm(key_weights.mT), torch.baddbmm(query_biases, dropped, query_weights.mT)
     tables = (
         (table[:, 1:] * first.scale).unflatten(2, (first.shape.heads, -1)).transpose(1, 2).contiguous().unbind()
-        for table in (keys, torch.baddbmm(query_biases, dropped, query_weights.mT))
+        for table in (keys.flip(1), queries)
     )
     return list(zip(*tables, strict=True))
 
@@ -117,9 +131,12 @@ def _attend(q: Tensor, k: Tensor, v: Tensor, bias: Tensor, scale: float, rate: f
 
 
 def _attend_fused(qkv: Tensor, mask: Tensor, scale: float, rate: float, firsts: bool, *tables: Tensor) -> Tensor:
+    """`mask` has the rows first, as all that a compiled region takes."""
     q, k, v = heads_first(qkv)
     q = q[:, :, :1] if firsts else q
-    q, k, v, bias = (tensor.transpose(0, 1) for tensor in (q, k, v, with_positions(q, k, mask[None, :, None], *tables)))
+    q, k, v, bias = (
+        tensor.transpose(0, 1) for tensor in (q, k, v, with_positions(q, k, mask.transpose(0, 1), *tables))
+    )
     # The one fused kernel with a gradient for the bias. cuDNN's would also plan anew for each shape.
     with sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
         context = functional.scaled_dot_product_attention(q, k, v, bias, rate, scale=scale)

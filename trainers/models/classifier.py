@@ -1,34 +1,27 @@
-"""Sequence classification and regression, on the fast encoder or on any of transformers' own."""
+"""Encoders with a task's head: the fast one, or any of transformers' own."""
 
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from contextlib import nullcontext
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sb.trainers.data.sequences import Sequences
+from sb.trainers.data.sequences import Ints, Sequences
 from sb.trainers.models.dropout import dropout
 from sb.trainers.models.encoder import Encoder
+from sb.trainers.models.head import CHOICE, SPANS, Head, LabelledBatch
 from sb.trainers.models.initial import initialise
-from sb.trainers.models.packing import Packed, PackedModel, pack
+from sb.trainers.models.losses import TaskLoss, loss_arrays
+from sb.trainers.models.packing import Packed, PackedModel, extended, pack, rounded
 from sb.trainers.models.tables import UsedWords
 
 # Parts of an encoder that come after its last layer.
 _ON_TOP = re.compile(r"pooler|final|ln_f|^norm\.")
-
-
-@dataclass(frozen=True)
-class LabelledBatch:
-    inputs: Sequences
-    targets: NDArray[Any]  # class numbers, or values from 0 to 1
-    whole: int  # examples in the batch that this is part of
 
 
 def depths(encoder: nn.Module, layers: int) -> dict[Tensor, int]:
@@ -50,30 +43,36 @@ def depths(encoder: nn.Module, layers: int) -> dict[Tensor, int]:
 
 
 class Classifier(nn.Module, ABC):
+    def __init__(self, head: Head) -> None:
+        super().__init__()
+        self.head, self.task_loss = head, TaskLoss(head)
+
     @abstractmethod
-    def logits(self, inputs: Sequences) -> Tensor:
-        """[sequences, outputs], in fp32."""
+    def logits(self, inputs: Sequences, rows: Ints | None = None) -> Tensor:
+        """In fp32: a row for each sequence, or under a head that reads tokens, for each token in `rows`."""
 
     @abstractmethod
     def depths(self) -> dict[Tensor, int]: ...
 
-
-def _loss(logits: Tensor, targets: Tensor) -> Tensor:
-    if logits.shape[1] == 1:
-        return functional.mse_loss(logits[:, 0], targets.float(), reduction="sum")
-    return functional.cross_entropy(logits, targets.long(), reduction="sum")
+    @property
+    @abstractmethod
+    def last_bias(self) -> Tensor | None: ...
 
 
 class FastClassifier(Classifier, PackedModel):
-    """Dropout and one linear layer on the first token, after transformers' dense layer if there is a `pooler`."""
+    """Dropout and one linear layer, after transformers' dense layer if there is a `pooler`."""
 
-    def __init__(self, encoder: Encoder, outputs: int, pooler: bool) -> None:
-        super().__init__()
-        hidden = encoder.shape.hidden
-        self.encoder = encoder
-        self.pooler = nn.Linear(hidden, hidden) if pooler else None
-        self.out = nn.Linear(hidden, outputs)
+    def __init__(self, encoder: Encoder, head: Head, pooler: bool) -> None:
+        super().__init__(head)
+        shape, self.encoder = encoder.shape, encoder
+        self.pooler = nn.Linear(shape.hidden, shape.hidden, shape.biases) if pooler else None
+        self.pooler_norm = nn.LayerNorm(shape.hidden, shape.eps, bias=shape.biases) if shape.traits.is_modern else None
+        self.out = nn.Linear(shape.hidden, head.outputs)
         initialise(nn.ModuleList([self.out, self.pooler or nn.Identity()]))
+
+    @property
+    def last_bias(self) -> Tensor:
+        return self.out.bias
 
     def narrow_words(self, texts: Iterable[Sequences]) -> None:
         """Train on these texts' words alone, until `widen_words`."""
@@ -88,54 +87,90 @@ class FastClassifier(Classifier, PackedModel):
             self.encoder.embeddings.words = words.whole()
 
     def pack(self, batch: LabelledBatch, static: bool) -> Packed:
-        whole = np.array(batch.whole, np.float32)
-        return pack(batch.inputs, static, targets=batch.targets, whole=whole)
+        rows = _in_usual_number(batch.inputs, batch.rows, static)
+        return pack(batch.inputs, static, rows, **loss_arrays(batch, None if rows is None else len(rows)))
 
     def loss(self, batch: Packed) -> Tensor:
-        return _loss(self._logits(batch), batch["targets"]) / batch["whole"]
+        loss: Tensor = self.task_loss(self._logits(batch), batch.tensors)
+        return loss
 
-    def logits(self, inputs: Sequences) -> Tensor:
-        device = self.encoder.device
-        return self._logits(pack(inputs, device.type != "cpu").to(device))
+    def logits(self, inputs: Sequences, rows: Ints | None = None) -> Tensor:
+        static = self.encoder.device.type != "cpu"
+        batch = pack(inputs, static, _in_usual_number(inputs, rows, static))
+        return self._logits(batch.to(self.encoder.device))[: len(inputs if rows is None else rows)]
 
     def _logits(self, batch: Packed) -> Tensor:
-        shape = self.encoder.shape
-        rate = shape.dropout if self.training else 0
-        x = self.encoder(batch, firsts=True)
+        shape, traits = self.encoder.shape, self.encoder.shape.traits
+        if self.head.reads_tokens:
+            x = self.encoder(batch, batch["rows"])
+        else:
+            x = _means(self.encoder(batch), batch) if shape.mean_pooling else self.encoder(batch, firsts=True)
+        rate = shape.dropout if shape.head_dropout is None or self.pooler is None else shape.head_dropout
         if self.pooler is not None:
-            x = self.pooler(dropout(x, rate if shape.family == "roberta" else 0))
-            x = functional.gelu(x) if shape.family == "deberta" else x.tanh()
+            x = self.pooler(dropout(x, shape.dropout * (traits.drops_before_pooler and self.training)))
+            x = getattr(functional, traits.activation)(x)
+        if self.pooler_norm is not None:
+            x = self.pooler_norm(x)
         # In bf16 a regression would have some 256 distinct outputs, and the ties would lower its rank correlation.
         with torch.autocast(x.device.type, enabled=False):
-            logits: Tensor = self.out(dropout(x.float(), rate))
+            logits: Tensor = self.out(dropout(x.float(), rate * (self.training and self.head.form != SPANS)))
         return logits
 
     def depths(self) -> dict[Tensor, int]:
         return depths(self.encoder, self.encoder.shape.layers)
 
 
-class StockClassifier(Classifier):
-    """One of transformers' `ForSequenceClassification` models, fed padded batches."""
+def _in_usual_number(inputs: Sequences, rows: Ints | None, static: bool) -> Ints | None:
+    """With spare ones, so that the shapes recur. Each of a GPU's costs a recording."""
+    if rows is None:
+        return None
+    step = len(inputs) * int(rounded(inputs.lengths.max(), 32)) if static else 16
+    return extended(rows, rounded(max(1, len(rows)), step))
 
-    def __init__(self, model: Any, pad_id: int, pad_left: bool, with_types: bool) -> None:
-        super().__init__()
+
+def _means(x: Tensor, batch: Packed) -> Tensor:
+    """Of each sequence's tokens. As a product, since a GPU's scattered sums come in no fixed order."""
+    real = batch["real_tokens"]
+    owners = (real & (batch["positions"] == 0)).cumsum(0) - 1
+    members = (owners == torch.arange(len(batch["firsts"]), device=x.device)[:, None]) & real
+    return members.to(x.dtype) @ x / members.sum(1, keepdim=True)
+
+
+class StockClassifier(Classifier):
+    """One of transformers' models with a head, fed padded batches."""
+
+    def __init__(self, model: Any, head: Head, pad_id: int, pad_left: bool, with_types: bool) -> None:
+        super().__init__(head)
         self.model, self.pad_id, self.pad_left, self.with_types = model, pad_id, pad_left, with_types
 
-    def forward(self, batch: LabelledBatch) -> Tensor:
-        logits = self.logits(batch.inputs)
-        return _loss(logits, torch.as_tensor(batch.targets, device=logits.device)) / batch.whole
+    @property
+    def last_bias(self) -> Tensor | None:
+        return [module for module in self.model.modules() if isinstance(module, nn.Linear)][-1].bias
 
-    def logits(self, inputs: Sequences) -> Tensor:
+    def forward(self, batch: LabelledBatch) -> Tensor:
+        logits = self.logits(batch.inputs, batch.rows)
+        arrays = {name: torch.as_tensor(array, device=logits.device) for name, array in loss_arrays(batch).items()}
+        loss: Tensor = self.task_loss(logits, arrays)
+        return loss
+
+    def logits(self, inputs: Sequences, rows: Ints | None = None) -> Tensor:
+        config, device = self.model.config, self.model.device
         arrays = inputs.padded(self.pad_id, left=self.pad_left)
         if not self.with_types:
             del arrays["token_type_ids"]
+        # A class for choices takes [questions, options, tokens]. Each option is scored alone.
+        tensors = {name: torch.tensor(array, device=device) for name, array in arrays.items()}
+        tensors = {name: tensor[:, None] if self.head.form == CHOICE else tensor for name, tensor in tensors.items()}
         # transformers' DeBERTa v1 overflows in half precision, and a regression's outputs would be rounded into ties.
-        config, device = self.model.config, self.model.device
-        exact = config.model_type == "deberta" or (config.num_labels == 1 and not self.training)
+        exact = config.model_type == "deberta" or (self.head.is_regression and not self.training)
         with torch.autocast(device.type, enabled=False) if exact else nullcontext():
-            output = self.model(**{name: torch.tensor(array, device=device) for name, array in arrays.items()})
-        logits: Tensor = output.logits.float()
-        return logits
+            output = self.model(**tensors)
+        logits: Tensor = (
+            torch.stack([output.start_logits, output.end_logits], 2) if self.head.form == SPANS else output.logits
+        ).float()
+        if rows is None:
+            return logits
+        return logits.flatten(0, 1)[torch.tensor(np.flatnonzero(arrays["attention_mask"])[rows], device=device)]
 
     def depths(self) -> dict[Tensor, int]:
         return depths(self.model.base_model, self.model.config.num_hidden_layers)

@@ -1,4 +1,4 @@
-"""The encoder of BERT, RoBERTa, ELECTRA and DeBERTa, on one flat matrix of tokens."""
+"""The encoder of every family, on one flat matrix of tokens."""
 
 from collections.abc import Iterator, Sequence
 from typing import cast
@@ -9,9 +9,9 @@ from torch.nn import functional
 
 from sb.trainers.models.attention import Attention, Places, position_tables
 from sb.trainers.models.dropout import Mask, draw, dropout, masked
-from sb.trainers.models.layout import Grouped, Padded
+from sb.trainers.models.layout import MASKED, Grouped, Layout, Padded
 from sb.trainers.models.packing import Packed
-from sb.trainers.models.positions import rotary_turns
+from sb.trainers.models.positions import log_buckets, rotary_turns, signed_buckets
 from sb.trainers.models.regions import region
 from sb.trainers.models.shape import Shape
 from sb.trainers.models.tables import ShiftedTable
@@ -21,13 +21,14 @@ class Embeddings(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.shape = shape
-        # DeBERTa projects and then normalises; ELECTRA normalises and then projects.
-        self.project_first = shape.family == "deberta"
+        self.project_first, buckets = shape.traits.projects_first, shape.traits.distance_scores
         self.words = nn.Embedding(shape.vocab, shape.embedding)
         self.positions = nn.Embedding(shape.positions, shape.embedding) if shape.positions else None
         self.types = nn.Embedding(shape.types, shape.embedding) if shape.types else None
         self.distances = nn.Embedding(2 * shape.relative, shape.hidden) if shape.relative else None
-        self.norm = nn.LayerNorm(shape.hidden if self.project_first else shape.embedding, shape.eps)
+        self.distance_norm = nn.LayerNorm(shape.hidden, shape.eps) if shape.traits.shares_projections else None
+        self.distance_scores = nn.Embedding(buckets, shape.heads) if buckets else None
+        self.norm = nn.LayerNorm(shape.hidden if self.project_first else shape.embedding, shape.eps, bias=shape.biases)
         self.project: nn.Module = nn.Identity()
         if shape.embedding != shape.hidden:
             self.project = nn.Linear(shape.embedding, shape.hidden, bias=not self.project_first)
@@ -65,23 +66,26 @@ class Embeddings(nn.Module):
     def distances_within(self, length: int) -> Tensor | None:
         if self.distances is None:
             return None
-        span = self.shape.relative
-        rows = torch.arange(span - length, span + length + 1, device=self.words.weight.device)
-        embedded: Tensor = self.distances(rows.clamp(0, 2 * span - 1))
-        return embedded
+        span, rows = self.shape.relative, torch.arange(-length, length + 1, device=self.words.weight.device)
+        if self.shape.farthest:
+            rows = log_buckets(rows, span, self.shape.farthest)
+        embedded: Tensor = self.distances((span + rows).clamp(0, 2 * span - 1))
+        return embedded if self.distance_norm is None else self.distance_norm(embedded)
 
 
 class Layer(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.rate, self.pre_norm = shape.dropout, shape.pre_norm
+        self.pre_norm, self.drops_inner, bias = shape.pre_norm, shape.traits.is_modern, shape.biases
+        mix_rate = shape.attention_dropout if shape.traits.is_modern else shape.dropout * shape.traits.drops_mix
+        self.rates = mix_rate, shape.dropout
         self.attention = Attention(shape)
-        self.mix = nn.Linear(shape.hidden, shape.hidden)
-        self.mix_norm = nn.LayerNorm(shape.hidden, shape.eps)
-        self.up = nn.Linear(shape.hidden, shape.inner)
-        self.gate = nn.Linear(shape.hidden, shape.inner) if shape.gated_ffn else None
-        self.down = nn.Linear(shape.inner, shape.hidden)
-        self.down_norm = nn.LayerNorm(shape.hidden, shape.eps)
+        self.mix = nn.Linear(shape.hidden, shape.hidden, bias)
+        self.mix_norm = nn.LayerNorm(shape.hidden, shape.eps, bias=bias)
+        self.up = nn.Linear(shape.hidden, shape.inner, bias)
+        self.gate = nn.Linear(shape.hidden, shape.inner, bias) if shape.gated_ffn else None
+        self.down = nn.Linear(shape.inner, shape.hidden, bias)
+        self.down_norm = nn.LayerNorm(shape.hidden, shape.eps, bias=bias)
 
     def product_parameters(self) -> list[nn.Parameter]:
         """Those that only enter matrix products."""
@@ -101,8 +105,9 @@ class Layer(nn.Module):
         context = self.attention(x, places, queries, firsts)
         if rows is not None:
             stream, context = stream.index_select(0, rows), context if firsts else context.index_select(0, rows)
-        rate = self.rate if self.training else 0
-        outputs = self._feed(stream, context, draw(stream.shape, rate, x.device), draw(stream.shape, rate, x.device))
+        sizes = stream.shape, (len(stream), self.up.out_features) if self.drops_inner else stream.shape
+        masks = [draw(size, rate * self.training, x.device) for size, rate in zip(sizes, self.rates, strict=True)]
+        outputs = self._feed(stream, context, *masks)
         return outputs[0], outputs[-1]
 
     @region
@@ -112,6 +117,8 @@ class Layer(nn.Module):
         inner = functional.gelu(self.up(x))
         if self.gate is not None:
             inner = inner * self.gate(x)
+        if self.drops_inner:
+            inner, second = masked(inner, second), None
         stream = masked(self.down(inner), second, stream if self.pre_norm else x)
         x = self.down_norm(stream).to(context.dtype)
         return (x, stream) if self.pre_norm else (x,)
@@ -138,12 +145,32 @@ class Encoder(nn.Module):
         """The first layer's input, the residual stream, and the places for each of `passes`: by default, all layers."""
         x = self.embeddings(batch["ids"] if ids is None else ids, batch["types"], batch["positions"])
         shape, layout = self.shape, (Padded if batch.static else Grouped)(batch, self.shape.heads, x.dtype)
-        turns = rotary_turns(batch["positions"], shape.hidden // shape.heads) if shape.rotary else None
         attentions = [layer.attention for layer in passes or self.stack]
+        local = {self.stack[index].attention for index in shape.local}
+        seen = {is_local: self._view(batch, layout, is_local) for is_local in {item in local for item in attentions}}
         distances = self.embeddings.distances_within(layout.longest)
         tables = [()] * len(attentions) if distances is None else position_tables(attentions, distances)
         stream = x.float() if shape.pre_norm else x  # it grows, and half precision would round the layers' sums away
-        return x, stream, (Places(layout, own, turns) for own in tables)
+        return (
+            x,
+            stream,
+            (seen[item in local]._replace(tables=own) for item, own in zip(attentions, tables, strict=True)),
+        )
+
+    def _view(self, batch: Packed, layout: Layout, is_local: bool) -> Places:
+        """What all local layers, or all others, know alike."""
+        shape, scores, turns = self.shape, self.embeddings.distance_scores, None
+        is_windowed = is_local and layout.longest > shape.window + 1
+        if scores is not None or is_windowed:
+            steps = torch.arange(layout.longest, device=self.device)
+            distances = steps[:, None] - steps
+            if scores is None:
+                layout = layout.plus(MASKED * (distances.abs() > shape.window)[None])
+            else:
+                layout = layout.plus(scores(signed_buckets(distances, scores.num_embeddings)).permute(2, 0, 1))
+        if shape.rotary:
+            turns = rotary_turns(batch["positions"], shape.hidden // shape.heads, shape.rotary_bases[is_local])
+        return Places(layout, (), turns)
 
     def states(self, batch: Packed, depths: Sequence[int]) -> list[Tensor]:
         """The outputs of the layers with these indices. No layer above them runs."""

@@ -1,13 +1,14 @@
 """Moves tokens between the flat matrix of the dense layers and the padded groups of attention."""
 
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import torch
 from torch import Tensor
 
 from sb.trainers.models.packing import Packed
 
-_MASKED = -30_000.0  # finite in fp16, and far enough down for an exact zero after the softmax
+MASKED = -30_000.0  # finite in fp16, and far enough down for an exact zero after the softmax
 Heads = tuple[Tensor, ...]  # a group's queries, keys and values, each [heads, rows, length, head size]
 
 
@@ -21,13 +22,25 @@ def tokens_first(context: Tensor) -> Tensor:
     return context.permute(1, 2, 0, 3).flatten(0, 1).flatten(1)
 
 
-class Padded:
+class _Groups:
+    padding: list[Tensor]  # to add to each group's scores, [heads, rows, length, length]
+
+    def plus(self, scores: Tensor) -> Self:
+        """With `scores`, [heads, longest, longest], added to those of every sequence."""
+        other = copy(self)
+        other.padding = [
+            padding + scores[:, None, : padding.shape[3], : padding.shape[3]].to(padding.dtype)
+            for padding in self.padding
+        ]
+        return other
+
+
+class Padded(_Groups):
     """A static batch is one group whose tokens lie in their slots already, so nothing moves."""
 
     def __init__(self, batch: Packed, heads: int, dtype: torch.dtype) -> None:
         self.heads, ((self.rows, self.longest),) = heads, batch.groups
-        self.mask = ((~batch["real_tokens"]).to(dtype) * _MASKED).view(self.rows, self.longest)
-        self.padding = [self.mask[None, :, None]]
+        self.padding = [((~batch["real_tokens"]).to(dtype) * MASKED).view(1, self.rows, 1, self.longest)]
 
     def block(self, qkv: Tensor) -> Tensor:
         return qkv.view(self.rows, self.longest, 3, self.heads, -1)
@@ -39,15 +52,15 @@ class Padded:
         return tokens_first(contexts[0])
 
 
-class Grouped:
+class Grouped(_Groups):
     """Tokens lie end to end, and attention gathers them into groups of similar length."""
 
     def __init__(self, batch: Packed, heads: int, dtype: torch.dtype) -> None:
         self.heads, self.groups, self.order = heads, batch.groups, batch["sequence_places"]
         self.longest = max(length for _, length in self.groups)
         self.sizes = [rows * length for rows, length in self.groups]
-        masks = ((~batch["real_slots"]).to(dtype) * _MASKED).split(self.sizes)
-        # To add to each group's scores. A CPU adds it faster when it is spelled out.
+        masks = ((~batch["real_slots"]).to(dtype) * MASKED).split(self.sizes)
+        # A CPU adds it faster when it is spelled out.
         self.padding = [
             mask.view(1, rows, 1, length).repeat(heads, 1, length, 1)
             for mask, (rows, length) in zip(masks, self.groups, strict=True)

@@ -46,8 +46,8 @@ class MaskedTokens(Pretrainer):
     def __init__(self, shape: Shape, settings: Pretraining, *, is_generator: bool = False) -> None:
         super().__init__()
         self.encoder = Encoder(shape)
-        self.dense = nn.Linear(shape.hidden, shape.embedding)
-        self.norm = nn.LayerNorm(shape.embedding, shape.eps)
+        self.dense = nn.Linear(shape.hidden, shape.embedding, shape.biases)
+        self.norm = nn.LayerNorm(shape.embedding, shape.eps, bias=shape.biases)
         self.bias = nn.Parameter(torch.zeros(shape.vocab))
         self.decoder_positions = nn.Embedding(MAX_POSITIONS, shape.hidden) if settings.mask_decoder else None
         if not is_generator:

@@ -1,16 +1,19 @@
-"""Relative positions in attention: DeBERTa's disentangled terms, and rotary turns."""
+"""Relative positions in attention: DeBERTa's disentangled terms, MPNet's scores, and rotary turns."""
 
+import math
 from typing import Any
 
 import torch
 from torch import Tensor
 
-ROTARY_BASE = 10_000
+from sb.trainers.models.shape import ROTARY_BASE
+
+_LAST_BUCKET = 128  # the distance from which MPNet's all score alike
 
 
-def rotary_turns(positions: Tensor, head_size: int) -> Tensor:
+def rotary_turns(positions: Tensor, head_size: int, base: float = ROTARY_BASE) -> Tensor:
     """RoFormer's rotations as complex factors on queries, keys and values, [tokens, 3, 1, head size / 2]."""
-    angles = positions[:, None] * ROTARY_BASE ** (torch.arange(0, head_size, 2, device=positions.device) / -head_size)
+    angles = positions[:, None] * base ** (torch.arange(0, head_size, 2, device=positions.device) / -head_size)
     angles = torch.stack([angles, angles, torch.zeros_like(angles)], dim=1)[:, :, None]
     return torch.complex(angles.cos(), angles.sin())
 
@@ -20,6 +23,22 @@ def turned(qkv: Tensor, turns: Tensor | None) -> Tensor:
         return qkv
     pairs = torch.view_as_complex(qkv.float().view(len(qkv), 3, -1, turns.shape[3], 2))
     return torch.view_as_real(pairs * turns).flatten(1).to(qkv.dtype)
+
+
+def log_buckets(distances: Tensor, span: int, farthest: int) -> Tensor:
+    """DeBERTa-v3's: the nearer half of `span` has a distance each, and the rest grow up to `farthest`."""
+    half, far = span // 2, distances.abs()
+    # In fp32 and in transformers' order, since a rounding at the edge of a bucket would pick another.
+    scale = torch.full((), (farthest - 1) / half, device=distances.device).log()
+    grown = ((far.clamp(min=half) / half).log() / scale * (half - 1)).ceil().long() + half
+    return torch.where(far <= half, distances, grown * distances.sign())
+
+
+def signed_buckets(distances: Tensor, count: int) -> Tensor:
+    """MPNet's, which are T5's: half of them for each direction, and half of those for a single distance each."""
+    exact, far = count // 4, distances.abs()
+    grown = exact + ((far.clamp(min=exact) / exact).log() / math.log(_LAST_BUCKET / exact) * exact).long()
+    return torch.where(far < exact, far, grown.clamp(max=2 * exact - 1)) + 2 * exact * (distances < 0)
 
 
 def with_positions(q: Tensor, k: Tensor, padding: Tensor, *tables: Tensor) -> Tensor:

@@ -6,8 +6,10 @@ from typing import NamedTuple
 from torch import nn
 
 from sb.search_spaces.settings import MAX_POSITIONS, Pretraining
+from sb.trainers.models.families import FAMILIES, Family
 
 DROPOUT = 0.1
+ROTARY_BASE = 10_000.0
 
 
 class OwnAttention(NamedTuple):
@@ -19,7 +21,7 @@ class OwnAttention(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Shape:
-    family: str  # whose layout of embeddings and head it has: bert, electra, roberta or deberta
+    family: str  # the model type of transformers whose layout it has, such as bert or deberta
     vocab: int
     embedding: int
     hidden: int
@@ -37,20 +39,33 @@ class Shape:
     attention: OwnAttention | None = None
     dropout: float = DROPOUT
     attention_dropout: float = DROPOUT
+    # Only checkpoints from elsewhere, and their students, differ in these.
+    head_dropout: float | None = None  # before a classifier's last layer, where that has a rate of its own
+    biases: bool = True
+    farthest: int = 0  # the distance in DeBERTa-v3's last bucket, or the longest input that ModernBERT is meant for
+    local: tuple[int, ...] = ()  # the layers whose tokens see only `window` others each way
+    window: int = 64
+    rotary_bases: tuple[float, float] = (ROTARY_BASE, ROTARY_BASE)  # of the other layers, and of the local ones
+    mean_pooling: bool = False  # a classifier reads the mean of all tokens, and not the first
+
+    @property
+    def traits(self) -> Family:
+        return FAMILIES[self.family]
 
     @property
     def first_position(self) -> int:
-        return self.pad_id + 1 if self.family == "roberta" else 0
+        return self.pad_id + 1 if self.traits.counts_from_padding else 0
 
     @property
     def has_switches(self) -> bool:
-        return self.rotary or self.pre_norm or self.gated_ffn or self.attention is not None
+        is_switched = (self.rotary or self.pre_norm or self.gated_ffn) and not self.traits.is_modern
+        return is_switched or self.attention is not None
 
     @property
     def inner(self) -> int:
         """The FFN's width. A gate adds a third matrix and more biases; tensor cores want multiples of 8."""
         narrow = self.ffn * (2 * self.hidden + 1) // (3 * self.hidden + 2)
-        return (narrow // 8 * 8 or narrow or 1) if self.gated_ffn else self.ffn
+        return (narrow // 8 * 8 or narrow or 1) if self.gated_ffn and not self.traits.is_modern else self.ffn
 
     @classmethod
     def of(
@@ -87,7 +102,19 @@ class Shape:
         )
 
     def with_dropout(self, rate: float | None) -> "Shape":
-        return self if rate is None else replace(self, dropout=rate, attention_dropout=rate)
+        if rate is None:
+            return self
+        return replace(
+            self, dropout=rate, attention_dropout=rate, head_dropout=None if self.head_dropout is None else rate
+        )
+
+    def with_dropout_of(self, other: "Shape | None") -> "Shape":
+        """To save a model with the rates of the one that it came from, or the usual, whatever its training used."""
+        if other is None:
+            return self.with_dropout(DROPOUT)
+        return replace(
+            self, dropout=other.dropout, attention_dropout=other.attention_dropout, head_dropout=other.head_dropout
+        )
 
     def narrowed(self, share: float) -> "Shape":
         """An RTD generator's shape: a share of the width, heads and FFN, at full depth."""

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from sb.search_spaces.errors import InputError
-from sb.search_spaces.settings import FAMILIES
 from sb.trainers.data.vocabulary import Vocabulary
+from sb.trainers.models.families import FAMILIES
 from sb.trainers.models.formats.headers import is_plainly_whole, typed_config
 
 

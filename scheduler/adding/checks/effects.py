@@ -40,6 +40,7 @@ def check_pretraining(choices: Choices, objective: str, has_probe: bool, steps: 
     masks = ("mask_decoder", "mask_rate", "final_mask_rate", "masking", "mask_token_rate", "random_token_rate")
     choices.need(objective != "teacher", masks, "masked tokens, which a student has none of.")
     choices.need(objective != "teacher", ("local_start",), "random first weights, and a student has its teacher's.")
+    choices.need(objective == "teacher", ("teacher_layers",), "--teacher.")
     choices.need("span" in choices.values("masking"), ("span_words",), "masking=span.")
     choices.need(
         "pair" in choices.values("input_form"),
@@ -50,13 +51,18 @@ def check_pretraining(choices: Choices, objective: str, has_probe: bool, steps: 
     choices.need(is_relative, ("local_start",), "relative positions. Set rotary=true.")
 
 
-def check_finetuning(choices: Choices, tasks: Sequence[Task]) -> None:
+def check_finetuning(choices: Choices, task: Task, tasks: Sequence[Task], has_teacher: bool) -> None:
     """`tasks` are all those of the request: a trick is part of their row's protocol, whichever of them it changes."""
     _check_training(choices)
     choices.need(
         any(task.symmetric for task in tasks), ("both_orders",), "mrpc or stsb in --task: it changes no other."
     )
     choices.need(any(task.name != "mnli" for task in tasks), ("from_mnli",), "a task besides mnli in --task.")
+    choices.need(has_teacher, ("teacher_weight", "teacher_temperature"), "--teacher.")
+    has_classes = any(item.kind in ("classes", "tokens", "multilabel") for item in tasks)
+    choices.need(has_classes or choices.values("class_weight") == ("none",), ("class_weight",), "a task with classes.")
+    has_threshold = task.kind == "multilabel" or (task.kind == "classes" and len(task.labels) == 2)
+    choices.need(has_threshold, ("fit_threshold",), f"two classes or several labels to a row, unlike {task.name}.")
 
 
 def _check_training(choices: Choices) -> None:

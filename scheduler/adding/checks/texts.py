@@ -12,6 +12,7 @@ from sb.search_spaces.settings import MAX_POSITIONS, Finetuning
 from sb.search_spaces.specs import Reading
 from sb.search_spaces.tasks import Task
 from sb.trainers.data.vocabulary import Vocabulary
+from sb.trainers.kinds import kind_of
 
 Texts = Sequence[tuple[str, ...]]
 
@@ -20,15 +21,16 @@ _SAMPLE_CHARACTERS, _FEWEST_ROWS = 2_000_000, 1_000
 _CORPUS_CHARACTERS = 200_000
 _COVERED, _LENGTH_STEP = 0.99, 32  # the share of the rows that a fitted length holds whole; it is a multiple of this
 _GLUE_ROWS = 200  # its length is fixed, and these show a tokenizer that does not know English
+_WINDOW = 384  # tokens, as in BERT's runs on SQuAD
 _LONGEST_TEXT = 16 * MAX_POSITIONS  # in characters: what is longer is cut by every model
 
 
 def sample_rows(task: Task, rows: Texts) -> Texts:
     count = _GLUE_ROWS
-    if task.own:
+    if not task.in_paper:
         count = max(_FEWEST_ROWS, _SAMPLE_CHARACTERS * len(rows) // max(1, sum(map(len, chain.from_iterable(rows)))))
     chosen = rows if count >= len(rows) else random.Random(0).sample(rows, count)
-    return [tuple(text[:_LONGEST_TEXT] for text in row) for row in chosen]
+    return [tuple(text[:_LONGEST_TEXT] for text in pair) for row in chosen for pair in kind_of(task).as_pairs(row)]
 
 
 def read_task_texts(
@@ -37,12 +39,17 @@ def read_task_texts(
     """The length to cut at, and what that does. `asked` is the user's own length, and `longest` the model's."""
     lengths, unknown = vocabulary.measure(rows)
     _check_unknown(unknown, task.name, name)
-    length = asked or Finetuning.seq_len
-    if task.own and not asked:
+    length, is_fitted, has_windows = (
+        asked or Finetuning.seq_len,
+        not (task.in_paper or asked),
+        kind_of(task).has_windows,
+    )
+    if is_fitted:
+        longest = min(longest, _WINDOW) if has_windows else longest
         covering = sorted(lengths)[math.ceil(_COVERED * len(lengths)) - 1]
         length = min(max(length, math.ceil(covering / _LENGTH_STEP) * _LENGTH_STEP), longest)
     cut, tokens = fmean(count > length for count in lengths), fmean(min(count, length) for count in lengths)
-    return length, Reading(cut, unknown, tokens, is_length_fitted=task.own and not asked)
+    return length, Reading(cut, unknown, tokens, has_windows, is_fitted)
 
 
 def read_corpus_texts(name: str, corpus: str, vocabulary: Vocabulary) -> list[str]:

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from sb.search_spaces.tasks import CLASS_METRICS, SCORE_METRICS, Task
-from sb.store.results.bootstrap import difference, scorer
+from sb.store.results.bootstrap import difference, resample, scorer
 from sb.store.results.curves import expected_best
-from sb.trainers.metrics import task_metrics
+from sb.trainers.kinds.metrics import sentence_metrics
 from support import ROOT
 
 SIMULATION = runpy.run_path(str(ROOT / "benchmarks" / "intervals.py"))
@@ -26,9 +26,9 @@ def test_a_weighted_score_is_the_score_of_the_resampled_examples(metric, rows):
     labels, predictions, counts = np.array([*rows, (0, 0, 2)]).T
     labels, predictions = (labels % 2, predictions % 2) if metric == "f1" else (labels, predictions)
     task = Task("t", "T", (), tuple("abcd") if metric in CLASS_METRICS else (), (metric,))
-    outputs = np.eye(4)[predictions] if task.labels else predictions[:, None] / 3
-    expected = task_metrics(task, outputs.repeat(counts, 0), labels.repeat(counts))[metric]
-    found = scorer(metric, labels, predictions if task.labels else outputs[:, 0])(counts[:, None].astype(float))
+    outputs = predictions if task.labels else predictions / 3
+    expected = sentence_metrics(task, outputs.repeat(counts, 0), labels.repeat(counts))[metric]
+    found = scorer(metric, labels, outputs)(counts[:, None].astype(float))
     assert found[0] == pytest.approx(expected, abs=1e-5)
 
 
@@ -38,10 +38,10 @@ def test_single_runs_get_scipys_paired_standard_error():
     first = np.where(rng.random(400) < 0.8, labels, 1 - labels)
     second = np.where(rng.random(400) < 0.9, first, 1 - first)
     gains = 100.0 * (first == labels) - 100.0 * (second == labels)
-    found = difference("accuracy", labels, first[None], second[None])
+    found = difference(resample("accuracy", labels, first[None], second[None]))
     assert found.value == pytest.approx(gains.mean())
     assert found.variance**0.5 == pytest.approx(stats.sem(gains), rel=0.06)
-    assert difference("accuracy", labels, first[None], first[None]).interval == (0, 0)
+    assert difference(resample("accuracy", labels, first[None], first[None])).interval == (0, 0)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.tasks import TASKS
-from sb.trainers.data.tasks.task_data import load_task
+from sb.trainers.jobs.task_data import TaskLoader
 
 # The columns and label orders of nyu-mll/glue, as TensorFlow Datasets' catalogue of it lists them.
 GLUE = {
@@ -24,7 +24,7 @@ GLUE = {
 @pytest.mark.parametrize("name", GLUE)
 def test_glue_from_the_hubs_cache(name, tokenizer, tmp_path):
     with pytest.raises(InputError, match=f"{name} of nyu-mll/glue.*--data DIR"):
-        load_task(TASKS[name], None, tokenizer, tmp_path)
+        TaskLoader(tokenizer, tmp_path).load(TASKS[name], None)
     repository = tmp_path / huggingface_hub.constants.HF_HUB_CACHE / "datasets--nyu-mll--glue"
     (repository / "refs").mkdir(parents=True)
     (repository / "refs" / "main").write_text("a" * 40)
@@ -40,7 +40,7 @@ def test_glue_from_the_hubs_cache(name, tokenizer, tmp_path):
         path = repository / "snapshots" / ("a" * 40) / name / f"{split}-00000-of-00001.parquet"
         datasets.Dataset.from_list(rows, features).to_parquet(path)
 
-    data = load_task(TASKS[name], None, tokenizer, tmp_path)
+    data = TaskLoader(tokenizer, tmp_path).load(TASKS[name], None)
     assert list(TASKS[name].labels) == (labels or [])
     assert [split.labels.tolist() for split in data.splits.values()] == [[0, 1, 1], *[[1, 0]] * len(devs)]
     assert data.splits["dev"].inputs[:1].ids.tolist() == tokenizer.stock(*texts.values())["input_ids"]

@@ -11,7 +11,8 @@ from sb.search_spaces.presets import PRESETS
 from sb.search_spaces.settings import Pretraining
 from sb.trainers.models.dropout import dropout
 from sb.trainers.models.encoder import Encoder
-from sb.trainers.models.formats.translate import config_of, from_transformers, shape_of, to_transformers
+from sb.trainers.models.formats.configs import config_of, shape_of
+from sb.trainers.models.formats.translate import from_transformers, to_transformers
 from sb.trainers.models.packing import pack
 from sb.trainers.models.shape import Shape
 from support import FAST_CONFIGS, padded, random_inputs, stock_model
@@ -22,7 +23,7 @@ LENGTHS = [1, 3, 3, 7, 9, 20, 21, 55, 60, 61, 120, 128]
 def twin(theirs):
     shape = shape_of(theirs.config)
     ours = Encoder(shape)
-    ours.load_state_dict(from_transformers(theirs.state_dict(), list(ours.state_dict()), shape))
+    ours.load_state_dict(from_transformers(theirs.state_dict(), shape))
     return ours.eval()
 
 
@@ -66,7 +67,7 @@ def test_any_mix_of_lengths_matches_transformers(lengths):
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
-@pytest.mark.parametrize("name", ["electra", "deberta-projected"])
+@pytest.mark.parametrize("name", ["electra", "deberta-projected", "mpnet", "deberta-v3", "modernbert"])
 def test_half_precision_stays_near_fp32(name, dtype):
     ours, inputs, results = twin(stock_model(name)), random_inputs([5, 17, 30]), []
     for enabled in (False, True):
@@ -89,10 +90,11 @@ def test_dense_layers_see_no_padding():
 
 
 @pytest.mark.parametrize("static", [False, True])
-@pytest.mark.parametrize("name", ["bert", "deberta-projected"])
+@pytest.mark.parametrize("name", ["bert", "deberta-projected", "distilbert", "modernbert"])
 def test_dropout_is_applied_where_transformers_applies_it(name, static):
     """Over many draws the outputs scatter as widely as transformers' do."""
-    theirs, inputs = stock_model(name).train(), random_inputs([12] * 16)
+    rates = {"embedding_dropout": 0.1, "mlp_dropout": 0.1, "attention_dropout": 0.2} if name == "modernbert" else {}
+    theirs, inputs = stock_model(name, **rates).train(), random_inputs([12] * 16)
     ours = twin(theirs).train()
     with torch.no_grad():
         found = torch.stack([our_output(ours, inputs, static=static) for _ in range(60)]).var(0).mean()

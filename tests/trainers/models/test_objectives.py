@@ -10,8 +10,9 @@ from torch.nn import functional
 from sb.search_spaces.presets import PRESETS
 from sb.search_spaces.settings import Pretraining
 from sb.trainers.data.corpus.masking import Masker
+from sb.trainers.models.formats.configs import config_of
 from sb.trainers.models.formats.load import continue_from, load_weights
-from sb.trainers.models.formats.translate import config_of, to_transformers
+from sb.trainers.models.formats.translate import to_transformers
 from sb.trainers.models.objectives import build_objective
 from sb.trainers.models.shape import Shape
 from sb.trainers.models.vocabulary import guess

@@ -8,8 +8,8 @@ from sb.search_spaces.presets import PRESETS
 from sb.search_spaces.settings import Finetuning, Pretraining
 from sb.search_spaces.tasks import TASKS
 from sb.trainers.data.corpus.corpus import Corpus
-from sb.trainers.data.tasks.task_data import Examples, TaskData
-from sb.trainers.finetune import Finetune
+from sb.trainers.data.tasks.encoded import Encoded
+from sb.trainers.finetune import Examples, Finetune, TaskData
 from sb.trainers.models.formats.load import FastWeights
 from sb.trainers.models.objectives import build_objective
 from sb.trainers.models.shape import Shape
@@ -21,7 +21,7 @@ from support import TINY, VOCAB, random_inputs
 def workload(language, tokenizer, tmp_path_factory):
     text = prepared(language / "corpus.txt", tokenizer, tmp_path_factory.mktemp("cache"))
     rng = np.random.default_rng(0)
-    train = Examples(random_inputs(rng.integers(2, 90, 61)), rng.integers(0, 2, 61).astype(float))
+    train = Examples(Encoded(random_inputs(rng.integers(2, 90, 61)), rng.integers(0, 2, 61).astype(float)), [], [])
 
     def make(kind, execution, **changes):
         shared = {"execution": execution, "precision": "fp32", "warmup_steps": 1, "lr": 1e-3} | changes

@@ -9,6 +9,7 @@ from sb.search_spaces.presets import PRESETS
 from sb.search_spaces.settings import Finetuning, Pretraining
 from sb.trainers.device import Hardware
 from sb.trainers.models.formats.load import load_weights
+from sb.trainers.models.head import Head
 from sb.trainers.step.optimizer import Optimizer, schedule
 from support import STOCK_CONFIGS, stock_model
 
@@ -105,7 +106,7 @@ def test_warm_up_lengths():
 @pytest.mark.parametrize("name", ["bert", "electra", "deberta", *STOCK_CONFIGS])
 def test_layer_wise_exponents_are_electras(name, tokenizer, tmp_path):
     stock_model(name).save_pretrained(tmp_path)
-    model = load_weights(tmp_path, tokenizer).classifier(2, None)
+    model = load_weights(tmp_path, tokenizer).classifier(Head(2), None)
     depths, on_top = model.depths(), ("classifier", "pooler", "out.", "head", "summary", "logits_proj", "final_norm")
     for key, parameter in model.named_parameters():
         layer = [int(part) for part in key.split(".") if part.isdigit()]

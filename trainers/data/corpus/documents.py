@@ -50,7 +50,7 @@ def stream_documents(file: IO[bytes], name: str, where: str) -> Iterator[str]:
 
 def text_documents(text: IO[str], form: str, where: str) -> Iterator[str]:
     if form == ".json":
-        return table_documents(json_table(text, where, [TEXT_COLUMN]))
+        return table_documents(json_table(text, where, Wanted([TEXT_COLUMN])))
     return _paragraphs(pieces(text, where, MAX_DOCUMENT), split=True)
 
 

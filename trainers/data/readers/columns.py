@@ -1,7 +1,7 @@
 """What is asked of a table, and how its columns are found by name."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sb.search_spaces.errors import InputError
@@ -18,6 +18,22 @@ class Wanted(NamedTuple):
     keep_empty: bool = False  # a row of empty cells is a row
     wary: bool = True  # refuse a cell that seems to have taken in the rows below it
     advice: str = " If the file has no header, name its columns with --columns, as in --columns label,text."
+    may_lack_last: bool = False  # a JSON record may leave the last column out, as long as some record has it
+    as_records: bool = (
+        False  # a row's one cell is a dict of all its columns, and `columns` only help to find the header
+    )
+
+
+class MissingColumn(InputError):
+    pass
+
+
+class Placed(InputError):
+    """A fault in a record of several lines, which knows its own line."""
+
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(cause)
+        self.line = line
 
 
 @dataclass(frozen=True)
@@ -27,9 +43,10 @@ class Table:
     unit: str = "line"  # what the rows' numbers count
     class_names: list[str] | None = None  # what the numbers of the last wanted column mean, if the file says
     has_header: bool = True
+    names_by_column: dict[str, list[str]] = field(default_factory=dict)  # the same as `class_names`, for records
 
     def error(self, number: int, cause: object) -> InputError:
-        return InputError(f"{self.where}, {self.unit} {number}: {cause}")
+        return InputError(f"{self.where}, {self.unit} {cause.line if isinstance(cause, Placed) else number}: {cause}")
 
 
 class Header(NamedTuple):
@@ -57,11 +74,21 @@ def locate(header: Sequence[str], columns: Columns, where: object, advice: str =
     for wanted, place in zip(columns, find_columns(header, columns), strict=True):
         if place is None:
             shown = ", ".join(repr(name[:30]) for name in header[:20])
-            raise InputError(f"{where}: no column is named {' or '.join(map(repr, wanted))}. It has: {shown}.{advice}")
+            cause = f"no column is named {' or '.join(map(repr, wanted))}. It has: {shown}.{advice}"
+            raise MissingColumn(f"{where}: {cause}" if where else cause)
         if names.count(names[place]) > 1:
             raise InputError(f"{where}: two columns are named {header[place]!r}. Remove or rename one.")
         places.append(place)
     return places
+
+
+def record_cells(record: Mapping[Any, Any], texts: Columns, label_names: Sequence[str], where: str) -> list[Any]:
+    """Those under the names of `texts`; or all, if there is one for each text and no name says otherwise."""
+    keys, values = list(map(str, record)), list(record.values())
+    *places, label = find_columns(keys, [*texts, label_names])
+    if len(keys) == len(places) and label is None and all(place in (None, n) for n, place in enumerate(places)):
+        return values
+    return [values[place] for place in locate(keys, texts, where)]
 
 
 def likeliest_header(candidates: Iterable[Row], wanted: Wanted) -> tuple[Row, bool]:
@@ -77,6 +104,8 @@ def likeliest_header(candidates: Iterable[Row], wanted: Wanted) -> tuple[Row, bo
 
     rows = list(candidates)
     best = max(filter(may_be_header, rows), key=rank)
+    if wanted.as_records:
+        return best, rank(best)[0] > 0 or not wanted.names
     return best, rank(best)[0] == len(wanted.columns)
 
 
@@ -84,7 +113,9 @@ def wanted_rows(records: Iterable[Row], header: Header, wanted: Wanted, where: o
     """The wanted cells of each record below the header. The header is checked at once, and each record as it comes."""
     names, width = header.names, len(header.names)
     named = max((place + 1 for place, name in enumerate(names) if name.strip()), default=1)
-    if header.number:
+    if wanted.as_records:
+        places = list(range(named))
+    elif header.number:
         places = locate(names, wanted.columns, f"{where}, {unit} {header.number}", wanted.advice)
     else:
         places = locate(names, wanted.columns, where)
@@ -106,7 +137,9 @@ def wanted_rows(records: Iterable[Row], header: Header, wanted: Wanted, where: o
             elif cells != names or width == 1:  # the header again, where files were joined
                 yield number, [cells[place] for place in places]
 
-    return rows()
+    return (
+        ((number, [dict(zip(names, cells, strict=False))]) for number, cells in rows()) if wanted.as_records else rows()
+    )
 
 
 def _misfit(cells: list[str], named: int, width: int) -> str:

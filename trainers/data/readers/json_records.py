@@ -1,44 +1,72 @@
-"""JSON Lines, and JSON arrays of objects."""
+"""JSON Lines, JSON arrays of objects, and SQuAD's nested questions."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import IO, Any
 
 from sb.search_spaces.errors import InputError
-from sb.trainers.data.readers.columns import Columns, Row, Table, locate
+from sb.trainers.data.readers.columns import MissingColumn, Row, Table, Wanted, locate
 from sb.trainers.data.readers.opening import MAX_LINE, pieces, too_long
 
 _PIECE = 1 << 16
 _FORMS = "JSON Lines, one object a line, or one array of objects"
+_SQUAD = re.compile(r'\s*\{[^\[]*"data"\s*:\s*\[.*"paragraphs"\s*:', re.DOTALL)
 
 
-def json_table(text: IO[str], where: object, columns: Columns) -> Table:
-    parts, start = pieces(text, where, _PIECE), []
+def json_table(text: IO[str], where: object, wanted: Wanted) -> Table:
+    parts, start, size = pieces(text, where, _PIECE), [], 0
     for part in parts:
         start.append(part)
-        if not part.isspace():
+        size += len(part.strip())
+        if size > (_PIECE if wanted.as_records else 0):
             break
-    if start and start[-1].lstrip().startswith("["):
-        return Table(where, _rows(_array(chain(start, parts), where), where, columns, "record"), "record")
-    return Table(where, _rows(_objects(chain(start, parts), where), where, columns, "line"))
+    head, parts = "".join(start), chain(start, parts)
+    if wanted.as_records and _SQUAD.match(head):
+        return Table(where, _rows(enumerate(_questions(parts, where), 1), where, wanted, "question"), "question")
+    if head.lstrip().startswith("["):
+        return Table(where, _rows(_array(parts, where, "item"), where, wanted, "record"), "record")
+    return Table(where, _rows(_objects(parts, where), where, wanted, "line"))
 
 
-def _rows(records: Iterable[tuple[int, Any]], where: object, columns: Columns, unit: str) -> Iterator[Row]:
+def _questions(parts: Iterable[str], where: object) -> Iterator[dict[str, Any]]:
+    """SQuAD nests them in paragraphs, and those in articles."""
+    for number, article in _array(parts, where, "data.item"):
+        try:
+            for paragraph in article["paragraphs"]:
+                shared = {"title": article.get("title"), "context": paragraph["context"]}
+                yield from (shared | question for question in paragraph["qas"])
+        except (KeyError, TypeError) as error:
+            raise InputError(f"{where}, article {number}: it needs paragraphs, each with a context and qas.") from error
+
+
+def _rows(records: Iterable[tuple[int, Any]], where: object, wanted: Wanted, unit: str) -> Iterator[Row]:
     keys: list[str] | None = None
-    names: list[str] = []
+    names: list[str | None] = []
+    lack, has_last = None, False
     for number, record in records:
         if not isinstance(record, dict):
             raise InputError(f"{where}, {unit} {number}: not {_FORMS}.")
+        if wanted.as_records:
+            yield number, [record]
+            continue
         if list(record) != keys:
             if keys is None and len(record) > 1 and all(isinstance(cell, dict) and cell for cell in record.values()):
                 raise InputError(
                     f"{where}, {unit} {number}: this holds whole columns, as pandas writes by default, and not "
                     f"{_FORMS}. Save it with to_json(orient='records')."
                 )
-            keys = list(record)
-            names = [keys[place] for place in locate(keys, columns, f"{where}, {unit} {number}")]
-        yield number, [record[name] for name in names]
+            keys, place = list(record), f"{where}, {unit} {number}"
+            try:
+                names, has_last = [keys[at] for at in locate(keys, wanted.columns, place)], True
+            except MissingColumn as error:
+                if not wanted.may_lack_last:
+                    raise
+                names, lack = [*(keys[at] for at in locate(keys, wanted.columns[:-1], place)), None], lack or error
+        yield number, [record.get(name) for name in names]
+    if lack and not has_last:
+        raise lack
 
 
 def _objects(parts: Iterable[str], where: object) -> Iterator[tuple[int, Any]]:
@@ -59,11 +87,11 @@ def _objects(parts: Iterable[str], where: object) -> Iterator[tuple[int, Any]]:
         number += 1
 
 
-def _array(parts: Iterable[str], where: object) -> Iterator[tuple[int, Any]]:
+def _array(parts: Iterable[str], where: object, prefix: str) -> Iterator[tuple[int, Any]]:
     import ijson
 
     found = ijson.sendable_list()
-    parser, count, line, size = ijson.items_coro(found, "item", use_float=True), 0, 1, 0
+    parser, count, line, size = ijson.items_coro(found, prefix, use_float=True), 0, 1, 0
     try:
         for part in parts:
             parser.send(part.encode())

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from sb.trainers.data.readers.columns import Row, Table, Wanted
+from sb.trainers.data.readers.conll import CONLL, conll_table, looks_like_conll
 from sb.trainers.data.readers.delimited import delimited_table
 from sb.trainers.data.readers.json_records import json_table
 from sb.trainers.data.readers.opening import decoded, decompressed, reading, uncompressed_name
@@ -27,18 +28,26 @@ def open_table(path: Path, wanted: Wanted) -> Iterator[Table]:
     with ExitStack() as stack:
         with reading(path):
             stream = decompressed(stack.enter_context(path.open("rb")), path.name)
-        yield read_table(stream, uncompressed_name(path.name).suffix, path, wanted)
+        suffix = uncompressed_name(path.name).suffix
+        if not wanted.as_records:
+            suffix = "" if suffix in CONLL else suffix
+        elif suffix not in (".csv", ".parquet", *JSON, *WORKBOOKS, *CONLL):
+            with reading(path), path.open("rb") as again:
+                suffix = CONLL[0] if looks_like_conll(decoded(decompressed(again, path.name)), path) else suffix
+        yield read_table(stream, suffix, path, wanted)
 
 
 def read_table(stream: IO[bytes], suffix: str, where: object, wanted: Wanted) -> Table:
     """`stream` is already decompressed. With a suffix that is not known, it is delimited text."""
     with reading(where):
         if suffix == ".parquet":
-            table = parquet_table(stream, where, wanted.columns)
+            table = parquet_table(stream, where, None if wanted.as_records else wanted.columns)
         elif suffix in WORKBOOKS:
             table = workbook_table(stream, where, wanted)
         elif suffix in JSON:
-            table = json_table(decoded(stream), where, wanted.columns)
+            table = json_table(decoded(stream), where, wanted)
+        elif suffix in CONLL:
+            table = conll_table(decoded(stream), where, wanted.names)
         else:
             table = delimited_table(decoded(stream), suffix, where, wanted)
 

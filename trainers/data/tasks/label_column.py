@@ -3,15 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 
+from sb.search_spaces.cost import CHARACTERS_A_TOKEN
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.tasks import Task
 from sb.trainers.data.readers.columns import Table
 from sb.trainers.data.tasks.labels import class_key, label_text
 from sb.trainers.data.tasks.labels import number as value_of
-from sb.trainers.data.tasks.several_labels import could_be_number, several_labels
+from sb.trainers.data.tasks.several_labels import Several, could_be_number, several_labels
 from sb.trainers.data.tasks.task_tables import labelled_tables
 
 # What pandas, R, databases and spreadsheets write for an empty cell.
@@ -39,7 +42,19 @@ _MARKS = {"?", "-", "--", "."}  # gaps, unless other classes are marks too
 _CODE = re.compile(r"-(99|100|999|9999)([.,]0+)?")
 _SHOWN = 10
 MAX_CLASSES = 1000
+FEW_CLASSES = 20  # more whole numbers than this may as well be scores
 _MOST_WORDS = 100_000  # different cells, past which only scores are read on
+
+
+def survey(task: Task, files: Sequence[Path]) -> "LabelColumn":
+    """Several kinds of task look at the same labels, and share one pass."""
+    states = [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, files)]
+    return _survey(replace(task, labels=(), metrics=(), kind=""), tuple(files), tuple(states))
+
+
+@lru_cache(1)
+def _survey(task: Task, files: tuple[Path, ...], states: object) -> "LabelColumn":
+    return LabelColumn(task, files)
 
 
 class LabelColumn:
@@ -53,7 +68,7 @@ class LabelColumn:
         for index, table in enumerate(labelled_tables(task, files)):
             self.tables.append(table)
             for number, (*texts, label) in table.rows:
-                cell = _cell(label)
+                cell = "" if task.has_flag_columns else _cell(label)
                 self.cells[cell] += 1
                 is_past = len(self.cells) > _MOST_WORDS
                 if is_past and not _is_gap(cell) and not could_be_number(cell):
@@ -67,26 +82,31 @@ class LabelColumn:
                 self.characters += sum(len(str(text)) for text in texts)
         if not self.cells:
             raise InputError(f"{files[0]} has no rows.")
-        self.class_names = self.tables[0].class_names
+        self.class_names, self.path, self.name = self.tables[0].class_names, files[0], task.label_columns[0]
+        self.tokens = round(self.characters / self.cells.total() / CHARACTERS_A_TOKEN) + 1  # of a mean row
+
+    @cached_property
+    def several(self) -> Several | None:
+        gaps = self._gaps()
+        return several_labels(cells) if (cells := [cell for cell in self.cells if cell not in gaps]) else None
 
     def counts(self, are_scores: bool) -> Counter[str]:
         """The rows of each label. `are_scores` is the user's word that a comma is a decimal comma."""
-        gaps = self._gaps()
-        found = None if self.class_names else several_labels([cell for cell in self.cells if cell not in gaps])
-        if found and not (are_scores and could_be_number(found[0])):
-            cell, count = found
-            advice = " If it is a score with a decimal comma, say so with --metric spearman." * could_be_number(cell)
+        if (found := self.several) and not (are_scores and could_be_number(found.cell)):
+            advice = " If it is a score with a decimal comma, give --kind scores." * could_be_number(found.cell)
             raise self._error(
-                cell,
-                f"{cell[:60]!r} is several labels. The column has {count:,} labels, several to a row, and sb trains "
-                f"on one class or one number for each row. Make a task of each label.{advice}",
+                found.cell,
+                f"{found.cell[:60]!r} looks like several labels. The column has {found.labels:,} labels, several to a "
+                f"row. To train on them so, give --kind multilabel.{advice}",
             )
-        self._refuse_missing(gaps)
+        self._refuse_missing(self._gaps())
         self._refuse_header()
         names = {str(index): name for index, name in enumerate(self.class_names or ())}
         counts = Counter[str]()
         for cell, count in self.cells.items():
             counts[label_text(names.get(label_text(cell), cell))] += count
+        if len(set(map(class_key, counts))) < 2:
+            raise InputError(f"{self.path} needs two different labels or more in its {self.name} column.")
         return counts
 
     def _error(self, cell: str, cause: str) -> InputError:

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable
 from functools import cache
 
@@ -10,6 +11,7 @@ from sb.search_spaces.errors import InputError
 from sb.search_spaces.tasks import Task, plain
 from sb.trainers.data.readers.columns import Row
 
+FLAGS = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
 _WHOLE = re.compile(r"([+-]?\d+)(?:\.0+|,00?)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _TOTALS = ("total", "totals", "grandtotal", "sum", "average", "mean")
@@ -39,6 +41,21 @@ def class_key(label: str) -> str:
     return unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
 
 
+def sorted_classes(counts: Counter[str], keep_case: bool = False) -> tuple[str, ...]:
+    """Each in its commonest spelling; numbers by size, then words by alphabet."""
+    spelled = {label if keep_case else class_key(label): label for label, _ in reversed(counts.most_common())}
+    keys = sorted(spelled, key=lambda key: (math.inf if math.isnan(value := number(key)) else value, key))
+    return tuple(spelled[key] for key in keys)
+
+
+def is_withheld(cell: object, task: Task) -> bool:
+    """What a published test set has in place of a label."""
+    if isinstance(cell, list):
+        return all(is_withheld(item, task) for item in cell)
+    text = "" if cell is None else str(cell).strip()
+    return text not in task.labels and (text in ("", "?", "-", "[]", "nan", "NaN") or number(text) == -1)
+
+
 def ends_in_total(task: Task, rows: list[Row], class_names: list[str] | None) -> bool:
     """A number beside no text or a word like `Total`. Among classes, it must also be one that no other row has."""
     *texts, label = rows[-1][1]
@@ -55,7 +72,7 @@ def label_reader(task: Task, rows: list[Row], class_names: list[str] | None) -> 
     if not task.own:
         read = _glue_class(task, class_names) if task.labels else _glue_score(task)
         return lambda cell: read(str(cell).strip())
-    read = _own_class(task, class_names) if task.labels else _own_score(task, rows)
+    read = own_class(task, class_names) if task.labels else _own_score(task, rows)
     read = cache(read) if task.labels else read
     return lambda cell: read(label_text(cell))
 
@@ -85,7 +102,7 @@ def _glue_score(task: Task) -> Callable[[str], float]:
     return read
 
 
-def _own_class(task: Task, file_names: list[str] | None) -> Callable[[str], float]:
+def own_class(task: Task, file_names: list[str] | None) -> Callable[[str], float]:
     # A stored task may have its classes in the quotes of its file.
     classes = {class_key(name.strip("\"'")): float(index) for index, name in enumerate(task.labels)}
     classes |= {class_key(name): float(index) for index, name in enumerate(task.labels)}

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sb.search_spaces.errors import InputError
-from sb.search_spaces.tasks import TASKS, Task, plain, spellings
+from sb.search_spaces.tasks import KNOWN_TASKS, Task, plain, spellings
+from sb.trainers.data.readers.conll import CONLL
 from sb.trainers.data.readers.opening import reading, uncompressed_name
 from sb.trainers.data.readers.tables import SUFFIXES, WORKBOOKS, is_table
 
 CLASS_NAMES = "mapping.txt"  # as TweetEval has it, beside files of texts and of labels
+CLASS_LISTS = (CLASS_NAMES, "labels.txt", "classes.txt", "emotions.txt", "tags.txt")  # the others have a name to a line
 _DEV = "(?:dev|val|valid|validation)"
 _STANDARD = {
     "train": "train(?:ing)?",
@@ -23,8 +25,8 @@ _SPLIT_WORDS = {
     word + ending: split
     for split, words in {
         "train": "train training",
-        "dev": "dev devel development val valid validate validation eval evaluation",
-        "test": "test testing",
+        "dev": "dev devel development val valid validate validation eval evaluation testa",
+        "test": "test testing testb",
     }.items()
     for word in words.split()
     for ending in ("", "set", "data")
@@ -46,7 +48,7 @@ def task_folder(task: Task, data: Path) -> Path:
         raise InputError(f"{data} has two folders for {task.name}: {named[0].name} and {named[1].name}. Name one.")
     if named:
         return named[0]
-    for other in TASKS.values():  # RTE and QNLI, or MRPC and QQP, would otherwise pass for each other
+    for other in KNOWN_TASKS.values():  # RTE and QNLI, or MRPC and QQP, would otherwise pass for each other
         if other.name != task.name and not task.own and plain(data.name) in spellings(other):
             raise InputError(f"{data} is the folder of {other.name}, not of {task.name}.")
     if named_files(task, data, "train") or named_files(task, data, "test"):
@@ -66,7 +68,7 @@ def own_place(task: Task, data: Path) -> Path:
     """The file or the folder of a user's own task."""
     if not data.is_dir():
         return data
-    tables = [path for path in _files(data) if is_table(path.name)]
+    tables = [path for path in _files(data) if _is_data(path) and path.name not in CLASS_LISTS]
     # A training file in a form that sb cannot read must not leave the test file to be trained on.
     others = {_SPLIT_WORDS.get(word) for path in _files(data) if path not in tables for word in _words(path)}
     is_alone = (
@@ -91,15 +93,16 @@ def named_files(task: Task, folder: Path, split: str) -> list[Path]:
     """One file, or the parts of one. A standard name wins over one that only has the split's word in it."""
     pattern = re.compile(f"(?:{'|'.join(spellings(task))})?(?:{_STANDARD[split]})")
     every = _files(folder)
-    files = [path for path in every if is_table(path.name) and pattern.fullmatch(plain(_stem(path)))]
+    files = [path for path in every if _is_data(path) and pattern.fullmatch(plain(_stem(path)))]
     if not files and split in _SPLIT_WORDS:
         files = [path for path in every if _split(path) == split]
         files = [path for path in files if not _LABEL_WORDS & _words(path)] or files
         if split != "train" and files and (train := named_files(task, folder, "train")):
             # `sst_dev` goes with `sst_train`, and `eval_results` does not.
-            files = [path for path in files if _subject(path) <= _subject(train[0])]
+            files = [path for path in files if _subject(path) <= _subject(train[0]) or _is_conll(path)]
+    files = list(filter(_is_conll, files)) or files  # a treebank has its plain text beside it
     # A workbook or an archive often lies beside the file that was made from it.
-    files = [path for path in files if path.suffix.lower() in set(SUFFIXES) - set(WORKBOOKS)] or files
+    files = [path for path in files if path.suffix.lower() in {*SUFFIXES, *CONLL} - set(WORKBOOKS)] or files
     if len({(_stem(path), path.suffix) for path in files}) > 1:
         raise InputError(f"{folder} has several {split} files: {', '.join(path.name for path in files)}. Keep one.")
     if files and (shard := _SHARD.search(uncompressed_name(files[0].name).stem)) and int(shard[1]) != len(files):
@@ -124,6 +127,14 @@ def passed_over(folder: Path, read: Sequence[Path]) -> list[str]:
     return [path.name for path in _files(folder) if path not in used] + inner
 
 
+def _is_conll(path: Path) -> bool:
+    return uncompressed_name(path.name).suffix in CONLL
+
+
+def _is_data(path: Path) -> bool:
+    return is_table(path.name) or _is_conll(path)
+
+
 def _files(folder: Path) -> list[Path]:
     with reading(folder):
         found = (path for path in folder.iterdir() if not path.name.startswith((".", "~$")) and not path.is_dir())
@@ -132,7 +143,7 @@ def _files(folder: Path) -> list[Path]:
 
 def _stem(path: Path) -> str:
     name = uncompressed_name(path.name)
-    return _SHARD.sub("", name.stem if name.suffix in SUFFIXES else name.name)
+    return _SHARD.sub("", name.stem if name.suffix in (*SUFFIXES, *CONLL) else name.name)
 
 
 def _words(path: Path) -> set[str]:
@@ -143,7 +154,7 @@ def _words(path: Path) -> set[str]:
 def _split(path: Path) -> str | None:
     """Of a table, or a file such as `cooking.train` or `train_5500.label`, whose name has one split's word in it."""
     splits = {_SPLIT_WORDS[word] for word in _words(path) if word in _SPLIT_WORDS}
-    is_data = is_table(path.name) or uncompressed_name(path.name).suffix[1:] in {
+    is_data = _is_data(path) or uncompressed_name(path.name).suffix[1:] in {
         "",
         *_SPLIT_WORDS,
         *_LABEL_WORDS,

@@ -1,8 +1,9 @@
 """Opens the files of a split as tables, with labels or without. Needs no torch."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
@@ -13,35 +14,82 @@ from sb.trainers.data.readers.columns import Columns, Row, Table, Wanted, cell_t
 from sb.trainers.data.readers.opening import decoded, decompressed, lines, reading, uncompressed_name
 from sb.trainers.data.readers.tables import SUFFIXES, open_table
 from sb.trainers.data.tasks.labels import class_key, label_text
-from sb.trainers.data.tasks.split_names import CLASS_NAMES, labels_file
+from sb.trainers.data.tasks.split_names import CLASS_LISTS, CLASS_NAMES, labels_file
 
 # A split is held in memory. MNLI with its parses has a tenth of each.
 MAX_BYTES = 4 << 30
 MAX_ROWS = 4_000_000
+_USUAL_COLUMNS = ("question", "context", "answers", "answer", "tokens", "tags", "options", "choices")
+
+
+class Limit:
+    """Counts the rows of one split."""
+
+    def __init__(self, files: Sequence[Path]) -> None:
+        self.path, self.count, self.size = files[0], 0, 0
+        with reading(self.path):
+            if sum(path.stat().st_size for path in files) > MAX_BYTES:
+                raise InputError(f"{self.path} is larger than the limit of {MAX_BYTES >> 30} GB for a split.")
+
+    def rows(self, rows: Iterator[Row]) -> Iterator[Row]:
+        for row in rows:
+            self.count += 1
+            self.size += (
+                len(row[1][0]) if isinstance(row[1][0], str) else 0
+            )  # a compressed file says little of its size
+            if self.count > MAX_ROWS or self.size > MAX_BYTES:
+                raise InputError(f"{self.path} is past the limit for a split: {MAX_ROWS:,} rows, {MAX_BYTES >> 30} GB.")
+            yield row
 
 
 def labelled_tables(task: Task, files: Sequence[Path], wary: bool = True) -> Iterator[Table]:
     """Their rows hold the texts and then the label. Each must be read before the next is asked for."""
-    with reading(files[0]):
-        if sum(path.stat().st_size for path in files) > MAX_BYTES:
-            raise InputError(f"{files[0]} is larger than the limit of {MAX_BYTES >> 30} GB for a split.")
-    count = size = 0
-
-    def limited(rows: Iterator[Row]) -> Iterator[Row]:
-        nonlocal count, size
-        for count, row in enumerate(rows, count + 1):  # noqa: B020
-            size += len(row[1][0]) if isinstance(row[1][0], str) else 0  # a compressed file says little of its size
-            if count > MAX_ROWS or size > MAX_BYTES:
-                raise InputError(f"{files[0]} is past the limit for a split: {MAX_ROWS:,} rows, {MAX_BYTES >> 30} GB.")
-            yield row
-
+    limit, count = Limit(files), len(task.texts)
+    labels = [(name,) for name in task.label_columns] if task.has_flag_columns else [task.label_columns]
+    wanted = Wanted(
+        [*_text_columns(task), *labels], task.bare_columns, wary=wary, may_lack_last=task.own and len(labels) == 1
+    )
     for path in files:
-        if labels := labels_file(path):
-            table = _joined(task, path, labels)
-            yield replace(table, rows=limited(table.rows))
+        if beside := labels_file(path):
+            table = _joined(task, path, beside)
+            yield replace(table, rows=limit.rows(table.rows))
             continue
-        with open_table(path, Wanted([*task.texts, task.label_columns], task.bare_columns, wary=wary)) as table:
-            yield replace(table, rows=limited(table.rows))
+        with open_table(path, wanted) as table:
+            rows = _marked(task, table)
+            if task.has_flag_columns:
+                rows = ((number, [*cells[:count], cells[count:]]) for number, cells in rows)
+            yield replace(table, rows=limit.rows(rows))
+
+
+def record_table(task: Task, path: Path, names: Sequence[str] = ()) -> AbstractContextManager[Table]:
+    """Each row's one cell is a dict of all its columns."""
+    hints = [*task.texts, task.label_columns, *((name,) for name in _USUAL_COLUMNS)]
+    return open_table(path, Wanted(hints, names or task.bare_columns, as_records=True))
+
+
+def _text_columns(task: Task) -> Columns:
+    return [*task.texts, *((name,) for name in task.marks)]
+
+
+def _marked(task: Task, table: Table) -> Iterator[Row]:
+    """The rows without their columns of `marks`, whose words are put between asterisks."""
+    if not task.marks:
+        yield from table.rows
+    for number, cells in table.rows:
+        try:
+            yield number, [*with_marks(task, cells), *cells[len(task.texts) + len(task.marks) :]]
+        except InputError as error:
+            raise table.error(number, error) from None
+
+
+def with_marks(task: Task, cells: Sequence[Any]) -> list[str]:
+    """`cells` are the texts, and then the start and the end of a word in each."""
+    bounds, texts = cells[len(task.texts) :], []
+    for text, start, end in zip(cells[: len(task.texts)], bounds[::2], bounds[1::2], strict=False):
+        if not (str(start).isdecimal() and str(end).isdecimal() and int(start) < int(end) <= len(str(text))):
+            raise InputError(f"no word of the text runs from {start!r:.20} to {end!r:.20}.")
+        texts.append(f"{text[: int(start)]}* {text[int(start) : int(end)]} *{text[int(end) :]}")
+    return texts
 
 
 def unlabelled_rows(
@@ -58,9 +106,9 @@ def unlabelled_rows(
             yield from (((cell_text(cells[0]),), []) for _, cells in rows)
             is_empty = False
             continue
-        wanted = Wanted([*task.texts, *others], names or _trained_names(task, path), keep_empty=True)
+        wanted = Wanted([*_text_columns(task), *others], names or _trained_names(task, path), keep_empty=True)
         with open_table(path, wanted) as table:
-            for number, cells in table.rows:
+            for number, cells in _marked(task, table):
                 try:
                     texts = tuple("" if cell is None else cell_text(cell) for cell in cells[:count])
                 except InputError as error:
@@ -94,8 +142,8 @@ def _joined(task: Task, texts: Path, labels: Path) -> Table:
                 raise InputError(f"{longer}, line {number}: {shorter.name} has ended, with fewer rows.")
             yield text[0], text[1] + label[1]
 
-    for name in ("id", "idx", "index", "uid"):
-        for (number, ours), (_, theirs) in zip(_ids(texts, name), _ids(labels, name), strict=False):
+    for name in ("id", "idx", "index", "uid"):  # the labels' file is the smaller, and mostly has none
+        for (_, theirs), (number, ours) in zip(_ids(labels, name), _ids(texts, name), strict=False):
             if ours != theirs:
                 cause = f"the {name} is {ours[0]!r:.40}, and in {labels.name} {theirs[0]!r:.40}"
                 raise InputError(f"{texts}, line {number}: {cause}. Give both files the same order.")
@@ -123,6 +171,21 @@ def _column(path: Path, *columns: Sequence[str]) -> Iterator[Row]:
             elif not line.isspace():  # blank lines count, but for those at the end
                 yield from ((blank, [""]) for blank in range(last + 1, number))
                 yield (last := number), [line]
+
+
+def listed_classes(folder: Path) -> list[str] | None:
+    """What the numbers mean in a file that has several labels or tags to a row, if a list lies beside it."""
+    for name in CLASS_LISTS:
+        if (path := folder / name).is_file():
+            return _read_list(path, path.stat().st_mtime_ns)
+    return None
+
+
+@lru_cache(4)
+def _read_list(path: Path, changed: int) -> list[str] | None:
+    if path.name == CLASS_NAMES:
+        return _class_names(path)
+    return [label_text(cells[0]) for _, cells in islice(_column(path, ()), 10_000) if cells[0]]
 
 
 def _class_names(path: Path) -> list[str] | None:

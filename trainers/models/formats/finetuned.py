@@ -2,47 +2,42 @@
 
 from pathlib import Path
 
-import torch
 import transformers
 from safetensors.torch import load_file
 
 from sb.trainers.hub import is_native
 from sb.trainers.models.classifier import Classifier
-from sb.trainers.models.encoder import Encoder
+from sb.trainers.models.formats.configs import shape_of
 from sb.trainers.models.formats.load import FastWeights
-from sb.trainers.models.formats.translate import State, from_transformers, shape_of
+from sb.trainers.models.formats.names import NAMES
+from sb.trainers.models.formats.translate import State, from_transformers, head_names
+from sb.trainers.models.head import SEQUENCE, Head
 
 
-def fast_classifier(folder: Path) -> Classifier | None:
+def fast_classifier(folder: Path, head: Head) -> Classifier | None:
     """None for a folder that `save_classifier` wrote in sb's own format, or of a model that only transformers runs."""
     config = None if is_native(folder) else transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
     if config is None or (shape := shape_of(config)) is None:
         return None
-    saved = {
-        key.removeprefix(f"{shape.family}."): value for key, value in load_file(folder / "model.safetensors").items()
-    }
-    with torch.device("meta"):
-        keys = list(Encoder(shape).state_dict())
-    first, out = (
-        {kind: saved[f"{name}.{kind}"] for kind in ("weight", "bias")}
-        for name in (
-            ("pooler.dense", "classifier")
-            if "classifier.bias" in saved
-            else ("classifier.dense", "classifier.out_proj")
-        )
-    )
-    if shape.family == "electra":
-        first, out = {}, _one_layer(first, out)
+    saved, names = load_file(folder / "model.safetensors"), NAMES[shape.family]
+    form = head.form if head.form in names.heads else SEQUENCE
+    top = {ours: saved[theirs] for ours, theirs in head_names(shape, form).items() if theirs in saved}
+    if shape.family == "electra" and "pooler.weight" in top:
+        top = _one_layer(top)
     elif getattr(config, "pooler_hidden_act", None) == "linear":  # the identity that stands in for no pooler
-        first = {}
-    model = FastWeights(shape, from_transformers(saved, keys, shape), first).classifier(len(out["bias"]), None)
-    model.load_state_dict({f"out.{kind}": value for kind, value in out.items()}, strict=False)
+        if shape.traits.needs_pooler:  # but not in a model that transformers' class has trained
+            return None
+        top = {key: tensor for key, tensor in top.items() if key.startswith("out.")}
+    state = from_transformers({key.removeprefix(f"{names.prefix}."): value for key, value in saved.items()}, shape)
+    pooler = {key: tensor for key, tensor in top.items() if key.startswith("pooler")}
+    model = FastWeights(shape, state, pooler).classifier(head, None)
+    model.load_state_dict(top, strict=False)
     return model
 
 
-def _one_layer(first: State, second: State) -> State:
-    """The layer that `two_layer_head` spread around ELECTRA's GELU, in either of its two ways."""
-    outputs, hidden = second["weight"].shape
-    if 2 * outputs <= hidden:
-        return {"weight": first["weight"][:outputs], "bias": second["bias"]}
-    return {"weight": second["weight"], "bias": second["bias"] + second["weight"] @ first["bias"]}
+def _one_layer(top: State) -> State:
+    """The layer that `their_head` spread around ELECTRA's GELU, in either of its two ways."""
+    weight, bias = top["out.weight"], top["out.bias"]
+    if 2 * len(weight) <= weight.shape[1]:
+        return {"out.weight": top["pooler.weight"][: len(weight)], "out.bias": bias}
+    return {"out.weight": weight, "out.bias": bias + weight @ top["pooler.bias"]}

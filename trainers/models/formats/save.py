@@ -1,4 +1,4 @@
-"""Writes models as folders: the paper's shapes as plain transformers loads them, and others in their own form."""
+"""Writes models as folders: as plain transformers loads them, or in sb's own form if their shape has switches."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -9,12 +9,14 @@ import transformers
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from sb.search_spaces.tasks import Task
 from sb.trainers.files import PRETRAINING_FILE, atomic
 from sb.trainers.models.classifier import Classifier, FastClassifier
+from sb.trainers.models.formats.configs import config_of
 from sb.trainers.models.formats.load import FastWeights
+from sb.trainers.models.formats.names import NAMES
 from sb.trainers.models.formats.native import Native
-from sb.trainers.models.formats.translate import State, config_of, mlm_head_names, to_transformers
+from sb.trainers.models.formats.translate import State, head_names, mlm_head_names, pooler_names, to_transformers
+from sb.trainers.models.head import SEQUENCE
 from sb.trainers.models.objectives import MaskedTokens, Pretrainer
 from sb.trainers.models.shape import Shape
 
@@ -35,40 +37,29 @@ def save_pretrained(model: Pretrainer, tokenizer: Any, folder: Path, start: Fast
 
 def _write_pretrained(model: Pretrainer, start: FastWeights | None, folder: Path) -> None:
     """With its masked-token head, if that reads this encoder's output: not under RTD or DeBERTa's mask decoder."""
-    shape, pooler = model.encoder.shape, start and start.pooler
+    shape, pooler = model.encoder.shape.with_dropout_of(start.shape if start else None), start and start.pooler
     has_head = isinstance(model, MaskedTokens) and model.decoder_positions is None
     if not (pooler or has_head):
         shape = _without_pooler(shape)
-    state, beside, config = to_transformers(model.encoder.state_dict(), shape), State(), config_of(shape)
-    if start:
-        config["hidden_dropout_prob"] = start.shape.dropout
-        config["attention_probs_dropout_prob"] = start.shape.attention_dropout
-    if pooler:  # DeBERTa's lies outside its base model
-        (beside if shape.family == "deberta" else state).update(
-            linear("pooler.dense", pooler["weight"], pooler["bias"])
-        )
-    elif shape.family == "roberta":  # RobertaModel asks for one, though no task head reads it
-        state |= linear("pooler.dense", torch.eye(shape.hidden))
+    prefix, state = f"{NAMES[shape.family].prefix}.", prefixed(model.encoder.state_dict(), shape)
+    if pooler:
+        state |= _renamed(pooler, pooler_names(shape))
+    elif NAMES[shape.family].has_idle_pooler:  # or its class would report that as missing
+        state |= linear(f"{prefix}pooler.dense", torch.eye(shape.hidden))
     if has_head:
-        ours = model.state_dict()
-        beside |= {theirs: ours[key].clone() for key, theirs in mlm_head_names(shape).items()}
-    if beside:
-        state = {f"{shape.family}.{name}": tensor for name, tensor in state.items()} | beside
-    write_model(folder, config, "ForMaskedLM" if has_head else "Model", state)
+        state |= _renamed(model.state_dict(), mlm_head_names(shape))
+    if all(name.startswith(prefix) for name in state):
+        state = {name.removeprefix(prefix): tensor for name, tensor in state.items()}
+    write_model(folder, config_of(shape), "ForMaskedLM" if has_head else "Model", state)
 
 
-def save_classifier(model: Classifier, task: Task, tokenizer: Any, folder: Path) -> None:
-    names = task.labels or ("score",)
-    labels = {
-        "id2label": dict(enumerate(names)),
-        "label2id": {name: index for index, name in enumerate(names)},
-        "problem_type": "single_label_classification" if task.labels else "regression",
-    }
-    if task.own and len(task.labels) == 2:
-        labels["positive_label"] = task.labels[task.positive]  # the class whose F1 was measured
+def save_classifier(
+    model: Classifier, labels: dict[str, Any], tokenizer: Any, folder: Path, start: Shape | None = None
+) -> None:
+    """`labels` go into the configuration. `start` is the shape that it was finetuned from, with its dropout rates."""
     with atomic(folder, over_folder=True) as draft:
         if isinstance(model, FastClassifier):
-            _write_fast(model, labels, draft)
+            _write_fast(model, labels, draft, start)
         else:
             stock: Any = model.model
             stock.config.update(labels)
@@ -76,17 +67,28 @@ def save_classifier(model: Classifier, task: Task, tokenizer: Any, folder: Path)
         tokenizer.save_pretrained(draft)
 
 
-def _write_fast(model: FastClassifier, labels: dict[str, Any], folder: Path) -> None:
-    shape = model.encoder.shape if model.pooler else _without_pooler(model.encoder.shape)
+def _write_fast(model: FastClassifier, labels: dict[str, Any], folder: Path, start: Shape | None) -> None:
+    shape, form = model.encoder.shape.with_dropout_of(start), model.head.form
+    if not (model.pooler or model.head.reads_tokens):
+        shape = _without_pooler(shape)
     encoder = model.encoder.state_dict()
     head = {key: tensor for key, tensor in model.state_dict().items() if not key.startswith("encoder.")}
     if shape.has_switches:
-        Native(shape, encoder, head, labels).write(folder)
+        Native(shape, encoder, head, labels, form).write(folder)
         return
-    state = {f"{shape.family}.{name}": tensor for name, tensor in to_transformers(encoder, shape).items()}
+    form = form if form in NAMES[shape.family].heads else SEQUENCE
     identity = {"pooler_hidden_act": "linear"} if shape.family == "deberta" and not model.pooler else {}
-    config = config_of(shape) | labels | identity
-    write_model(folder, config, "ForSequenceClassification", state | two_layer_head(head, encoder, shape))
+    state = prefixed(encoder, shape) | their_head(head, encoder, shape, form)
+    write_model(folder, config_of(shape) | labels | identity, f"For{form}", state)
+
+
+def prefixed(encoder: State, shape: Shape) -> State:
+    """As a class with a head has the encoder's weights."""
+    return {f"{NAMES[shape.family].prefix}.{name}": tensor for name, tensor in to_transformers(encoder, shape).items()}
+
+
+def _renamed(state: State, names: dict[str, str]) -> State:
+    return {theirs: state[ours].clone() for ours, theirs in names.items() if ours in state}
 
 
 def _without_pooler(shape: Shape) -> Shape:
@@ -94,25 +96,25 @@ def _without_pooler(shape: Shape) -> Shape:
     return replace(shape, family="electra") if shape.family == "bert" else shape
 
 
-def two_layer_head(head: State, encoder: State, shape: Shape) -> State:
-    """The head as the two layers of transformers' class, with the same logits."""
-    first, second = {
-        "bert": ("bert.pooler.dense", "classifier"),
-        "deberta": ("pooler.dense", "classifier"),
-    }.get(shape.family, ("classifier.dense", "classifier.out_proj"))
-    weight, bias = head["out.weight"], head["out.bias"]
-    if "pooler.weight" in head:
-        return linear(first, head["pooler.weight"], head["pooler.bias"]) | linear(second, weight, bias)
+def their_head(head: State, encoder: State, shape: Shape, form: str) -> State:
+    """The head as transformers' class has it, with the same logits."""
+    names = head_names(shape, form)
+    if "pooler.weight" in names and "pooler.weight" not in head:
+        head = _in_two_layers(head["out.weight"], head["out.bias"], encoder, shape)
+    return _renamed(head, names)
+
+
+def _in_two_layers(weight: Tensor, bias: Tensor, encoder: State, shape: Shape) -> State:
     if shape.family == "deberta":
-        return linear(first, torch.eye(shape.hidden)) | linear(second, weight, bias)
+        return linear("pooler", torch.eye(shape.hidden)) | linear("out", weight, bias)
     # ELECTRA's head has a GELU between the two. Rows [W; -W] and then [I, -I] undo it: gelu(x) - gelu(-x) = x.
     spare, eye = shape.hidden - 2 * len(weight), torch.eye(len(weight))
     if spare < 0:  # Too many classes for that. Past 10, gelu(x) = x, and the last norm bounds how low x can be.
         norm = f"layers.{shape.layers - 1}.down_norm"
         shift = 10 + shape.hidden**0.5 * encoder[f"{norm}.weight"].abs() + encoder[f"{norm}.bias"].abs()
-        return linear(first, torch.eye(shape.hidden), shift) | linear(second, weight, bias - weight @ shift)
+        return linear("pooler", torch.eye(shape.hidden), shift) | linear("out", weight, bias - weight @ shift)
     rows = nn.functional.pad(torch.cat([weight, -weight]), (0, 0, 0, spare))
-    return linear(first, rows) | linear(second, nn.functional.pad(torch.cat([eye, -eye], 1), (0, spare)), bias)
+    return linear("pooler", rows) | linear("out", nn.functional.pad(torch.cat([eye, -eye], 1), (0, spare)), bias)
 
 
 def linear(name: str, weight: Tensor, bias: Tensor | None = None) -> State:

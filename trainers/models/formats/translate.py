@@ -1,145 +1,88 @@
-"""The fast encoder's shapes and weights in transformers' terms, both ways."""
+"""The fast encoder's weights under transformers' names, both ways."""
 
-from typing import Any
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 from torch import Tensor
 
-from sb.search_spaces.settings import FAMILIES
-from sb.trainers.models.shape import DROPOUT, Shape
+from sb.trainers.models.encoder import Encoder
+from sb.trainers.models.formats.names import NAMES
+from sb.trainers.models.shape import Shape
 
 State = dict[str, Tensor]
 
-_CONFIG = {
-    "vocab": "vocab_size",
-    "hidden": "hidden_size",
-    "layers": "num_hidden_layers",
-    "heads": "num_attention_heads",
-    "ffn": "intermediate_size",
-    "types": "type_vocab_size",
-    "eps": "layer_norm_eps",
-}
-_LAYER = {
-    "mix": "attention.output.dense",
-    "mix_norm": "attention.output.LayerNorm",
-    "up": "intermediate.dense",
-    "down": "output.dense",
-    "down_norm": "output.LayerNorm",
-    "attention.position_key": "attention.self.pos_proj",
-    "attention.position_query": "attention.self.pos_q_proj",
-}
-_EMBEDDINGS = {
-    "words": "embeddings.word_embeddings",
-    "positions": "embeddings.position_embeddings",
-    "types": "embeddings.token_type_embeddings",
-    "norm": "embeddings.LayerNorm",
-    "distances": "encoder.rel_embeddings",
-}
-_PARTS = {"q": "query", "k": "key", "v": "value"}
-# The dense layer, the norm and the bias of each family's masked-token head.
-_BERT_HEAD = ("cls.predictions.transform.dense", "cls.predictions.transform.LayerNorm", "cls.predictions.bias")
-_MLM_HEADS = {
-    "bert": _BERT_HEAD,
-    "deberta": _BERT_HEAD,
-    "roberta": ("lm_head.dense", "lm_head.layer_norm", "lm_head.bias"),
-    "electra": ("generator_predictions.dense", "generator_predictions.LayerNorm", "generator_lm_head.bias"),
-}
 
-
-def shape_of(config: Any) -> Shape | None:
-    """The shape of a transformers configuration, or None if the fast encoder would compute something else."""
-    family = config.model_type
-    if family not in FAMILIES or config.hidden_act != "gelu":
-        return None
-    if getattr(config, "is_decoder", False) or getattr(config, "position_embedding_type", "absolute") != "absolute":
-        return None
-    positions, relative = config.max_position_embeddings, 0
-    if family == "deberta":
-        both_terms = config.relative_attention and sorted(config.pos_att_type or ()) == ["c2p", "p2c"]
-        if not both_terms or getattr(config, "talking_head", False):
-            return None
-        relative = config.max_relative_positions if config.max_relative_positions > 0 else positions
-        positions = positions if config.position_biased_input else 0
-    projects = family in ("electra", "deberta")
-    return Shape(
-        family=family,
-        embedding=getattr(config, "embedding_size", config.hidden_size) if projects else config.hidden_size,
-        positions=positions,
-        relative=relative,
-        pad_id=config.pad_token_id or 0,
-        dropout=config.hidden_dropout_prob,
-        attention_dropout=config.attention_probs_dropout_prob,
-        **{ours: getattr(config, theirs) for ours, theirs in _CONFIG.items()},
-    )
-
-
-def sizes_of(shape: Shape) -> dict[str, Any]:
-    return {theirs: getattr(shape, ours) for ours, theirs in _CONFIG.items()} | {"embedding_size": shape.embedding}
-
-
-def config_of(shape: Shape) -> dict[str, Any]:
-    """Arguments for `AutoConfig.for_model`. Dropout is the usual one, whatever the training used."""
-    config = {
-        "model_type": shape.family,
-        "max_position_embeddings": shape.positions or shape.relative,
-        "pad_token_id": shape.pad_id,
-        "hidden_dropout_prob": DROPOUT,
-        "attention_probs_dropout_prob": DROPOUT,
-        **sizes_of(shape),
-    }
-    if shape.family not in ("electra", "deberta"):
-        del config["embedding_size"]
-    if shape.family == "deberta":
-        config |= {
-            "relative_attention": True,
-            "max_relative_positions": shape.relative,
-            "pos_att_type": ["c2p", "p2c"],
-            "position_biased_input": bool(shape.positions),
-        }
-    return config
-
-
-def _names(key: str, shape: Shape) -> list[str]:
-    """The tensors of transformers that make up ours: one, or three for a fused projection."""
+def _names(key: str, shape: Shape) -> tuple[str, ...]:
+    """The tensors of transformers that ours is in: one, or three for a fused projection."""
+    names = NAMES[shape.family]
     if key.startswith("embeddings."):
         _, module, kind = key.split(".")
-        projection = "embeddings.embed_proj" if shape.family == "deberta" else "embeddings_project"
-        return [f"{_EMBEDDINGS.get(module, projection)}.{kind}"]
-    _, index, rest = key.split(".", 2)
-    module, kind = rest.rsplit(".", 1)
-    if module in _LAYER:
-        names = [f"{_LAYER[module]}.{kind}"]
-    elif shape.family == "deberta":
-        names = [f"attention.self.{'in_proj.weight' if kind == 'weight' else kind}"]
-    elif kind == "weight":
-        names = [f"attention.self.{part}.weight" for part in _PARTS.values()]
+        return (f"{names.embeddings[module]}.{kind}",)
+    _, index, *_, module, kind = key.split(".")
+    if module == "attention":  # q_bias, k_bias or v_bias
+        found = [names.layer.get(kind) or f"{names.layer[kind[0]]}.bias"]
     else:
-        names = [f"attention.self.{_PARTS[kind[0]]}.bias"]
-    return [f"encoder.layer.{index}.{name}" for name in names]
+        found = [f"{names.layer[part]}.{kind}" for part in ("qkv" if module == "qkv" else [module])]
+    found = [name.format(n=index, above=int(index) + 1) for name in dict.fromkeys(found)]
+    return tuple(name.replace(f"layers.{shape.layers}.attn_norm", "final_norm") for name in found)
 
 
-def mlm_head_names(shape: Shape) -> dict[str, str]:
-    """For each tensor of the masked-token head, its name in the family's `ForMaskedLM` class."""
-    dense, norm, bias = _MLM_HEADS[shape.family]
-    modules = {"dense": dense, "norm": norm}
-    return {f"{a}.{kind}": f"{b}.{kind}" for a, b in modules.items() for kind in ("weight", "bias")} | {"bias": bias}
+def _matches(shape: Shape) -> dict[tuple[str, ...], list[str]]:
+    """From tensors of transformers to those of ours that, end to end, hold the same rows."""
+    with torch.device("meta"):
+        keys = Encoder(replace(shape, attention=None)).state_dict()
+    found = defaultdict(list)
+    for key in keys:
+        found[_names(key, shape)].append(key)
+    return found
 
 
-def _regroup(name: str, tensor: Tensor, outer: int, inner: int) -> Tensor:
-    """DeBERTa orders its fused projection by (head, part), and the fast encoder by (part, head)."""
-    return tensor.unflatten(0, (outer, inner, -1)).transpose(0, 1).flatten(0, 2) if "in_proj" in name else tensor
+def _order(name: str, shape: Shape) -> Tensor | None:
+    """Which of our rows each of theirs is. Ours go by (part, head), and rotary positions turn neighbours."""
+    rows = torch.arange(3 * shape.hidden).view(3, shape.heads, -1)
+    if "in_proj" in name:  # DeBERTa's go by (head, part)
+        return rows.transpose(0, 1).flatten()
+    if "Wqkv" in name:  # ModernBERT turns the two halves of a head against each other
+        return torch.cat([rows[:2].unflatten(2, (-1, 2)).mT.flatten(), rows[2].flatten()])
+    return None
 
 
 def to_transformers(state: State, shape: Shape) -> State:
-    theirs = {}
-    for key, tensor in state.items():
-        names = _names(key, shape)
-        for name, part in zip(names, tensor.chunk(len(names)), strict=True):
-            theirs[name] = _regroup(name, part, 3, shape.heads).clone()
+    theirs = State()
+    for names, keys in _matches(shape).items():
+        rows, order = torch.cat([state[key] for key in keys]), _order(names[0], shape)
+        parts = (rows if order is None else rows[order]).chunk(len(names))
+        theirs |= {name: part.clone() if len(names) > 1 else part for name, part in zip(names, parts, strict=True)}
     return theirs
 
 
-def from_transformers(theirs: State, keys: list[str], shape: Shape) -> State:
-    return {
-        key: torch.cat([_regroup(name, theirs[name], shape.heads, 3) for name in _names(key, shape)]) for key in keys
-    }
+def from_transformers(theirs: State, shape: Shape) -> State:
+    ours = State()
+    for names, keys in _matches(shape).items():
+        rows, order = torch.cat([theirs[name] for name in names]), _order(names[0], shape)
+        parts = (rows if order is None else rows[order.argsort()]).chunk(len(keys))
+        ours |= {key: part.clone() if len(keys) > 1 else part for key, part in zip(keys, parts, strict=True)}
+    return ours
+
+
+def paired(ours: Sequence[str], theirs: Sequence[str]) -> dict[str, str]:
+    """From the names of these modules' tensors to those of their counterparts, as far as there are any."""
+    return {f"{a}.{kind}": f"{b}.{kind}" for a, b in zip(ours, theirs, strict=False) for kind in ("weight", "bias")}
+
+
+def mlm_head_names(shape: Shape) -> dict[str, str]:
+    """For each tensor that the masked-token head may have, its name in the family's `ForMaskedLM` class."""
+    *modules, bias = NAMES[shape.family].mlm_head
+    return paired(("dense", "norm"), modules) | {"bias": bias}
+
+
+def pooler_names(shape: Shape) -> dict[str, str]:
+    return paired(("pooler", "pooler_norm"), NAMES[shape.family].pooler)
+
+
+def head_names(shape: Shape, form: str) -> dict[str, str]:
+    """For each tensor that a classifier's head may have, its name in transformers' class of that form."""
+    *first, last = NAMES[shape.family].heads[form]
+    return paired(("pooler", "pooler_norm"), first) | paired(["out"], [last])

@@ -46,3 +46,8 @@ def principal(moments: Tensor, count: int) -> Tensor:
     """The leading eigenvectors, as rows."""
     vectors: Tensor = torch.linalg.eigh(moments.double()).eigenvectors
     return vectors.T.flip(0)[:count].float()
+
+
+def next_best(gains: Tensor, count: int, turn: int) -> Tensor:
+    """The indices of the `count` largest after those of earlier turns. Once all are taken, it begins again."""
+    return gains.argsort(descending=True, stable=True).roll(-turn * count)[:count]

@@ -4,18 +4,18 @@ import torch
 from torch import Tensor
 
 from sb.trainers.models.attention import Attention, Places
-from sb.trainers.models.teaching.fitting import covariance, principal, regress
+from sb.trainers.models.teaching.fitting import covariance, next_best, principal, regress
 
 _ROUNDS = 6  # of scaling each distance's share of the attention towards the teacher's
 
 
-def fit_heads(ours: Attention, x: Tensor, qkv: Tensor, context: Tensor, mix: Tensor, heads: int) -> Tensor:
+def fit_heads(ours: Attention, x: Tensor, qkv: Tensor, context: Tensor, mix: Tensor, heads: int, turn: int) -> Tensor:
     """Returns the teacher's heads that were kept. `qkv`, `context` and `heads` are the teacher's, and `mix` takes its
-    context to the student's stream.
+    context to the student's stream. `turn` counts the layers that have chosen among these heads before.
     """
     contexts, mixes = context.unflatten(1, (heads, -1)), mix.unflatten(1, (heads, -1))
     added = [(mixes[:, n] @ covariance(contexts[:, n]) * mixes[:, n]).sum() for n in range(heads)]
-    kept = torch.stack(added).topk(min(heads, ours.shape.heads)).indices.sort().values
+    kept = next_best(torch.stack(added), ours.shape.heads, turn).sort().values
     size, parts = ours.shape.hidden // ours.shape.heads, qkv.unflatten(1, (3, heads, -1))
     room = size - bool(ours.shape.relative)  # the last dimension is for the distances
     targets = []

@@ -17,7 +17,7 @@ from sb.trainers.messages import SHRINKING, Progress, Working
 from sb.trainers.models.attention import Places
 from sb.trainers.models.encoder import Layer
 from sb.trainers.models.packing import pack
-from sb.trainers.models.teaching.fitting import fit_linear, fit_norm
+from sb.trainers.models.teaching.fitting import fit_linear, fit_norm, next_best
 from sb.trainers.models.teaching.heads import distance_table, fit_distances, fit_heads, rescale
 from sb.trainers.models.teaching.stream import fit_embeddings, stream_basis
 from sb.trainers.models.teaching.student import Comparison, Student
@@ -41,25 +41,16 @@ def shrink(student: Student, inputs: Sequences) -> Working[None]:
         before, places = taught, next(their_places)
         with _recorded(teacher) as seen:
             taught, their_stream = teacher(taught, their_stream, places)
-        for number in (n for n, source in enumerate(sources) if source == index):
+        for turn, number in enumerate(n for n, source in enumerate(sources) if source == index):
             layer, own = ours.stack[number], next(own_places)
-            if sources.index(index) == number:
-                kept = fit_heads(
-                    layer.attention,
-                    x,
-                    teacher.attention.project(before),
-                    seen[teacher.mix][0],
-                    basis @ teacher.mix.weight,
-                    theirs.shape.heads,
-                )
-                rescale(layer.attention, teacher.attention.scale / layer.attention.scale)
-                if distances is not None:
-                    weights = [group[kept] for group in teacher.attention.weights(before, places)]
-                    fit_distances(layer.attention, x, own, weights, distances.weight)
-                    own = next(ours.enter(batch, passes=[layer])[2])  # with its new tables
-                x, stream = _fit_rest(layer, teacher, seen, basis, x, stream, own)
-            else:
-                x, stream = _pass_on(layer, stream, taught @ basis.T)
+            qkv, mix = teacher.attention.project(before), basis @ teacher.mix.weight
+            kept = fit_heads(layer.attention, x, qkv, seen[teacher.mix][0], mix, theirs.shape.heads, turn)
+            rescale(layer.attention, teacher.attention.scale / layer.attention.scale)
+            if distances is not None:
+                weights = [group[kept] for group in teacher.attention.weights(before, places)]
+                fit_distances(layer.attention, x, own, weights, distances.weight)
+                own = next(ours.enter(batch, passes=[layer])[2])  # with its new tables
+            x, stream = _fit_rest(layer, teacher, seen, basis, x, stream, own, turn)
             if (key := str(number)) in student.comparisons:
                 cast(Comparison, student.comparisons[key]).fit(x, taught)
 
@@ -77,31 +68,26 @@ def _recorded(layer: Layer) -> Iterator[_Seen]:
 
 
 def _fit_rest(
-    ours: Layer, theirs: Layer, seen: _Seen, basis: Tensor, x: Tensor, stream: Tensor, places: Places
+    ours: Layer, theirs: Layer, seen: _Seen, basis: Tensor, x: Tensor, stream: Tensor, places: Places, turn: int
 ) -> tuple[Tensor, Tensor]:
-    """All that follows the attention. Returns what the layer now would."""
+    """All that follows the attention. Returns what the layer now would.
+
+    After the first `turn` at a teacher's layer, both blocks add what is still missing from that layer's output.
+    """
 
     def fit_block(linear: nn.Linear, inputs: Tensor, norm: nn.LayerNorm, taught: nn.Module) -> tuple[Tensor, Tensor]:
-        total, normalised = (tensor @ basis.T for tensor in seen[taught])
+        total, normalised = (tensor @ basis.T for tensor in seen[theirs.down_norm if turn else taught])
+        total = normalised if turn and not ours.pre_norm else total
         total = stream + fit_linear(linear, inputs, total - stream)
         output = fit_norm(norm, total, normalised)
         return output, total if ours.pre_norm else output
 
     x, stream = fit_block(ours.mix, ours.attention(x, places), ours.mix_norm, theirs.mix_norm)
     added = seen[theirs.down][0].var(0) * (basis @ theirs.down.weight).square().sum(0)
-    units = added.topk(min(len(added), ours.up.out_features)).indices
+    units = next_best(added, ours.up.out_features, turn)
     inner = functional.gelu(fit_linear(ours.up, x, seen[theirs.up][1][:, units]))
     if ours.gate is not None and theirs.gate is not None:
         inner = inner * fit_linear(ours.gate, x, seen[theirs.gate][1][:, units])
     elif ours.gate is not None:
         inner = inner * fit_linear(ours.gate, x, torch.ones_like(inner))
     return fit_block(ours.down, inner, ours.down_norm, theirs.down_norm)
-
-
-def _pass_on(layer: Layer, stream: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
-    """A layer past the teacher's top starts out adding nothing."""
-    x = stream
-    for linear, norm in ((layer.mix, layer.mix_norm), (layer.down, layer.down_norm)):
-        linear.weight.zero_()
-        x = fit_norm(norm, stream if layer.pre_norm else x, target)
-    return x, stream if layer.pre_norm else x

@@ -45,12 +45,12 @@ class Comparison(nn.Module):
 
 
 class Student(Pretrainer):
-    def __init__(self, shape: Shape, teacher: Encoder) -> None:
+    def __init__(self, shape: Shape, teacher: Encoder, sources: list[int]) -> None:
+        """`sources` has, for each layer, the index of the teacher's that it stands in for."""
         super().__init__()
         self.encoder = Encoder(shape)
         self.teacher = (teacher.eval(),)  # in a tuple, so that it is neither trained nor saved
-        # For each layer, the index of the teacher's that it stands in for.
-        self.sources = [min(index, teacher.shape.layers - 1) for index in range(shape.layers)]
+        self.sources = sources
         self.depths = sorted({-(-shape.layers * (part + 1) // _COMPARED) - 1 for part in range(_COMPARED)})
         self.comparisons = nn.ModuleDict({str(n): Comparison(shape.hidden, teacher.shape.hidden) for n in self.depths})
         initialise(self)

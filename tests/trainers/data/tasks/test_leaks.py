@@ -10,7 +10,7 @@ from own_tables import examples, read, table
 
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.tasks import TASKS
-from sb.trainers.data.tasks.task_files import read_task
+from sb.trainers.kinds.examples.splits import read_task
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

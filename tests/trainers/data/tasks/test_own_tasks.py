@@ -5,7 +5,7 @@ import pytest
 from own_tables import FRAME, LABELS, TEXTS, examples, read, table, write_xlsx
 
 from sb.search_spaces.errors import InputError
-from sb.trainers.data.tasks.task_files import data_facts, read_task
+from sb.trainers.kinds.examples.splits import data_facts, read_task
 
 FORMS = {
     "excel.csv": lambda path: FRAME.to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\r\n"),

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.tasks import TASKS
 from sb.trainers.data.tasks.split_names import task_folder
-from sb.trainers.data.tasks.task_data import load_task
-from sb.trainers.data.tasks.task_files import data_fingerprint, read_task
+from sb.trainers.jobs.task_data import TaskLoader
+from sb.trainers.kinds.examples.splits import data_fingerprint, read_task
 
 RTE = TASKS["rte"]
 TEXTS = [('"Go," he said.', "n/a"), ('An "open quote', "null"), ("Café; naïve, 3|4", 'it ends"'), ("007", "")]
@@ -181,7 +181,7 @@ def test_tokens_are_transformers_and_are_cached(language, tokenizer, tmp_path, m
     assert found.types.tolist() == [item for types in expected["token_type_ids"] for item in types]
     assert tokenizer.encode_examples([("a [SEP] b [MASK]",)]).ids.tolist().count(tokenizer.token_id("sep")) == 1
 
-    first = load_task(RTE, str(language / "glue" / "RTE"), tokenizer, tmp_path)
+    first = TaskLoader(tokenizer, tmp_path).load(RTE, str(language / "glue" / "RTE"))
     monkeypatch.setattr(tokenizer, "encode_examples", None)
-    again = load_task(RTE, str(language / "glue" / "RTE"), tokenizer, tmp_path)
-    assert again.splits["dev"].inputs.ids.tolist() == first.splits["dev"].inputs.ids.tolist()
+    again = TaskLoader(tokenizer, tmp_path).load(RTE, str(language / "glue" / "RTE"))
+    assert again.splits["dev"].encoded.inputs.ids.tolist() == first.splits["dev"].encoded.inputs.ids.tolist()

@@ -7,9 +7,11 @@ import transformers
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.tasks import TASKS
 from sb.trainers.data.tokenizer import Tokenizer
+from sb.trainers.kinds import kind_of
 from sb.trainers.models.formats.convert import convert
 from sb.trainers.models.formats.load import load_classifier, load_weights
 from sb.trainers.models.formats.save import save_classifier, save_pretrained
+from sb.trainers.models.head import Head
 from sb.trainers.models.packing import pack
 from support import MODERN, disturbed, objective, padded, random_inputs
 
@@ -25,8 +27,8 @@ from support import MODERN, disturbed, objective, padded, random_inputs
 def test_switches_compute_what_transformers_class_does(preset, switches, name, tokenizer, tmp_path):
     model, inputs = objective(preset, *switches), random_inputs([3, 30, 17, 120], types=int(preset == "bert") * 2)
     save_pretrained(model, tokenizer.stock, tmp_path / "encoder")
-    ours = disturbed(load_weights(tmp_path / "encoder", tokenizer).classifier(3, None))
-    save_classifier(ours, TASKS["mnli"], tokenizer.stock, tmp_path / "classifier")
+    ours = disturbed(load_weights(tmp_path / "encoder", tokenizer).classifier(Head(3), None))
+    save_classifier(ours, kind_of(TASKS["mnli"]).label_config(), tokenizer.stock, tmp_path / "classifier")
     theirs = []
     for kind, auto in (("encoder", "AutoModel"), ("classifier", "AutoModelForSequenceClassification")):
         convert(tmp_path / kind, out := tmp_path / f"{kind}-out")
@@ -46,7 +48,7 @@ def test_switches_compute_what_transformers_class_does(preset, switches, name, t
     torch.testing.assert_close(words[0].grad[5:], words[1].grad[5:], atol=1e-3, rtol=1e-3)
     torch.testing.assert_close(ours.logits(inputs), theirs[1](**batch).logits, atol=5e-5, rtol=1e-4)
     assert torch.equal(
-        load_classifier(tmp_path / "classifier", tokenizer, {}).eval().logits(inputs), ours.logits(inputs)
+        load_classifier(tmp_path / "classifier", Head(3), tokenizer, {}).eval().logits(inputs), ours.logits(inputs)
     )
     assert theirs[1].config.id2label[2] == "contradiction"
 

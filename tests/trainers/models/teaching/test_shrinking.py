@@ -7,7 +7,9 @@ import pytest
 import torch
 from sklearn.linear_model import Ridge
 
+from sb.search_spaces.cost import taught_layers
 from sb.search_spaces.presets import PRESETS
+from sb.search_spaces.settings import Pretraining
 from sb.trainers.messages import finish
 from sb.trainers.models.formats.load import load_weights
 from sb.trainers.models.packing import pack
@@ -29,9 +31,10 @@ def teacher(tokenizer, tmp_path):
     return load
 
 
-def shrunk(teacher, shape):
+def shrunk(teacher, shape, used=None):
     torch.manual_seed(0)
-    student = Student(shape.with_dropout(0), teacher)
+    used = used or min(shape.layers, teacher.shape.layers)
+    student = Student(shape.with_dropout(0), teacher, [n * used // shape.layers for n in range(shape.layers)])
     finish(shrink(student, SEEN))
     return student
 
@@ -54,7 +57,7 @@ def test_regression_is_scikit_learns_ridge():
     np.testing.assert_allclose(bias, expected.intercept_, atol=1e-5)
 
 
-@pytest.mark.parametrize("name", ["bert", "roberta", "electra"])
+@pytest.mark.parametrize("name", ["bert", "roberta", "electra", "distilbert"])
 def test_a_student_of_the_same_shape_computes_what_transformers_does(name, teacher):
     model = stock_model(name)
     student = shrunk(encoder := teacher(model), encoder.shape)
@@ -104,3 +107,17 @@ def test_the_teacher_runs_no_deeper_than_needed(teacher):
     encoder = teacher(stock_model("bert"))
     encoder.stack[2].register_forward_hook(lambda *_: pytest.fail("the top layer ran"))
     assert top_error(shrunk(encoder, replace(encoder.shape, layers=2))) < 0.02
+
+
+def test_several_narrow_layers_share_the_heads_and_units_of_one_wide_one(teacher):
+    encoder = teacher(stock_model("bert", num_hidden_layers=1))
+    one, four = (top_error(shrunk(encoder, shape("electra", f"layers={n}", "heads=4", "ffn=12"))) for n in (1, 4))
+    assert four < 0.6 * one
+
+
+@pytest.mark.parametrize(
+    ("settings", "teacher", "layers"),
+    [({}, (12, 768), 4), ({}, (12, 384), 12), ({}, (6, 384), 6), ({"teacher_layers": 6}, (12, 768), 6)],
+)
+def test_a_wider_teacher_gives_fewer_of_its_layers(settings, teacher, layers):
+    assert taught_layers(Pretraining.of(settings), *teacher) == layers

@@ -1,16 +1,15 @@
 """A task's examples as tokens."""
 
+from sb.search_spaces.settings import Finetuning
 from sb.search_spaces.tasks import TASKS
-from sb.trainers.data.tasks.task_data import load_task
+from sb.trainers.jobs.task_data import TaskLoader
 
 
 def test_both_orders_doubles_only_symmetric_training_sets(language, tokenizer, tmp_path):
+    loader = TaskLoader(tokenizer, tmp_path, Finetuning(both_orders=True))
     sizes = {
         name: [
-            len(split.labels)
-            for split in load_task(
-                TASKS[name], str(language / "glue" / folder), tokenizer, tmp_path, True
-            ).splits.values()
+            len(split.encoded) for split in loader.load(TASKS[name], str(language / "glue" / folder)).splits.values()
         ]
         for name, folder in (("stsb", "STS-B"), ("rte", "RTE"))
     }

@@ -9,13 +9,8 @@ from numpy.typing import NDArray
 from sb.search_spaces.tasks import Task
 
 
-def predictions_of(task: Task, outputs: NDArray[Any]) -> NDArray[Any]:
-    """Class numbers, or a regression's one output."""
-    return np.asarray(outputs.argmax(1) if task.labels else outputs[:, 0].astype(np.float64))
-
-
-def task_metrics(task: Task, outputs: NDArray[Any], labels: NDArray[Any]) -> dict[str, float]:
-    """`outputs` is [examples, classes], or [examples, 1] for regression."""
+def sentence_metrics(task: Task, predictions: NDArray[Any], labels: NDArray[Any]) -> dict[str, float]:
+    """Of class numbers, or of a regression's values."""
     from scipy import stats  # not needed to train, so a bare GPU machine may lack them
     from sklearn import metrics
 
@@ -27,6 +22,5 @@ def task_metrics(task: Task, outputs: NDArray[Any], labels: NDArray[Any]) -> dic
         "spearman": lambda a, b: stats.spearmanr(a, b).statistic,
         "pearson": lambda a, b: stats.pearsonr(a, b).statistic,
     }
-    predictions = predictions_of(task, outputs)
     with warnings.catch_warnings(action="ignore"):  # constant predictions have no correlation: they score 0
         return {name: 100 * float(np.nan_to_num(functions[name](labels, predictions))) for name in task.metrics}

@@ -1,0 +1,36 @@
+"""Cells that hold lists: as such, or as the text that Python, JSON or NumPy prints for one."""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+_ITEM = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d+\.?\d*|True|False"""
+_SPACED = re.compile(rf"\[\s*(?:(?:{_ITEM})\s+)+(?:{_ITEM})\s*\]")  # NumPy puts no commas
+
+
+def is_several(item: object) -> bool:
+    return isinstance(item, Iterable) and not isinstance(item, str | bytes)
+
+
+def literal(cell: Any) -> Any:
+    """The list or the dict that a text spells. Anything else stays as it is."""
+    if not isinstance(cell, str) or (text := cell.strip())[:1] not in ("[", "{"):
+        return cell
+    if _SPACED.fullmatch(text):
+        text = f"[{','.join(re.findall(_ITEM, text))}]"
+    for parse in (json.loads, ast.literal_eval):
+        with (
+            suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            return parse(text)
+    return cell
+
+
+def listed(cell: Any) -> list[Any] | None:
+    found = literal(cell)
+    return list(found) if is_several(found) and not isinstance(found, dict) else None

@@ -1,0 +1,40 @@
+"""Labels that a table gives as a column of zeros and ones for each."""
+
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from sb.search_spaces.errors import InputError
+from sb.search_spaces.tasks import Task
+from sb.trainers.data.readers.columns import find_columns
+from sb.trainers.data.tasks.labels import FLAGS
+from sb.trainers.data.tasks.task_tables import record_table
+
+_LOOKED_AT = 1000  # rows
+
+
+def flag_columns(task: Task, path: Path, named: str | None) -> tuple[str, ...]:
+    """Those that the user has `named`, with commas between them; or with no label column, all that hold only flags."""
+    records: list[dict[str, Any]] = []
+    with suppress(InputError), record_table(task, path) as table:  # the reading of the labels will say what is wrong
+        records += (record for _, (record,) in islice(table.rows, _LOOKED_AT))
+    keys = list(records[0]) if records else []
+    if find_columns(keys, [task.label_columns]) != [None]:
+        return ()
+    if named:
+        columns = [name.strip() for name in named.split(",")]
+    else:
+        columns = [
+            key for key in keys if key.strip() and all(str(row.get(key)).strip().lower() in FLAGS for row in records)
+        ]
+    return tuple(columns) if len(columns) > 1 else ()
+
+
+def flags(cells: Any, names: tuple[str, ...]) -> tuple[int, ...]:
+    """The numbers of the labels that are set."""
+    found = [FLAGS.get(str(cell).strip().lower()) for cell in cells]
+    if None in found:
+        place = found.index(None)
+        raise InputError(f"{names[place]} is {str(cells[place])[:40]!r}, where 0 or 1 is expected.")
+    return tuple(place for place, is_set in enumerate(found) if is_set)

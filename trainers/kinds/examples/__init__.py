@@ -1,0 +1,1 @@
+"""What is done with the examples of a task of any kind: describing, splitting and analysing them."""

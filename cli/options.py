@@ -18,6 +18,7 @@ class Format(StrEnum):
 Home = Annotated[Path | None, Option("--home", metavar="DIR", help="The workspace. Default: $SB_HOME, or yours.")]
 FormatOption = Annotated[Format, Option("--format", case_sensitive=False, help="How to print the result.")]
 Model = Annotated[str, Argument(help="A model, as --model names it.")]
+Study = Annotated[str | None, Option(metavar="NAME", help="Only this study.")]
 WhichJob = Annotated[int | None, Option(help="Which job's winner, if the task is in several leaderboard rows.")]
 TextColumns = Annotated[list[str] | None, Option(metavar="C", help="Default: the task's. Twice for a pair.")]
 AllColumns = Annotated[str | None, Option(metavar="A,B", help="Names all columns of a file with no header.")]

@@ -1,5 +1,7 @@
 """What a user may do to a queued job. A running driver sees each change within a second."""
 
+import json
+
 from sb.search_spaces.errors import InputError
 from sb.store.database import Store
 from sb.store.lineage import is_spent
@@ -8,6 +10,19 @@ from sb.store.records import Job
 from sb.store.states import OPEN
 
 MAX_TRIALS = 10_000
+
+
+def set_name(store: Store, job: Job, name: str) -> None:
+    """Of a pretraining, in every job that has it. The caller has checked that the name is free."""
+    with store.transaction():
+        for other in store.jobs():
+            spec = json.loads(other.spec_json) | ({"name": name} if other.id == job.id else {})
+            for weights in filter(None, map(spec.get, ("model", "start", "teacher"))):
+                if weights["job"] == job.id:
+                    weights["name"] = name + weights["name"].removeprefix(job.model)
+            if (text := json.dumps(spec)) != other.spec_json:
+                model = spec["model"]["name"] if other.task else spec["name"]
+                store.db.execute("update jobs set model = ?, spec = ? where id = ?", [model, text, other.id])
 
 
 def retry(store: Store, number: int) -> None:

@@ -199,7 +199,10 @@ def test_workers_that_share_a_machine_map_their_tokens_and_first_weights(store, 
     finetune(store, inputs)
     order = start(store, slots=2).next_order()
     job = FinetuneJob(order.assignment.spec, order.assignment)
-    addresses = [job.data.splits["train"].inputs.ids.ctypes.data, *(t.data_ptr() for t in job.weights.state.values())]
+    addresses = [
+        job.data.splits["train"].encoded.inputs.ids.ctypes.data,
+        *(t.data_ptr() for t in job.weights.state.values()),
+    ]
     areas = [area for area in psutil.Process().memory_maps(False) if area.path.startswith(str(store.workspace.cache))]
     spans = [range(*(int(end, 16) for end in area.addr.split("-"))) for area in areas]
     assert all(any(address in span for span in spans) for address in addresses)

@@ -1,5 +1,7 @@
 """Labels that are missing, or several to a row, are never a class or a number."""
 
+import re
+
 import pytest
 from own_tables import FRAME, read, table
 
@@ -38,9 +40,11 @@ def test_the_rows_with_no_label_are_named(others, gap, tmp_path):
         (["['a', 'b']", "['c']", "[]"], 3),
     ],
 )
-def test_several_labels_in_a_cell_are_refused_as_such(labels, count, tmp_path):
-    with pytest.raises(InputError, match=f"is several labels. The column has {count} labels"):
-        read(table(tmp_path, labels * 9))
+def test_several_labels_in_a_cell_are_never_one_class_or_a_number(labels, count, tmp_path):
+    path, may_be_scores = table(tmp_path, labels * 9), all(re.fullmatch(r"\d(,\d)?", label) for label in labels)
+    assert len(read(path, kind="multilabel" if may_be_scores else None)[0].labels) == count
+    with pytest.raises(InputError, match=f"looks like several labels. The column has {count} labels"):
+        read(path, kind=None if may_be_scores else "classes")
 
 
 @pytest.mark.parametrize(
@@ -50,10 +54,10 @@ def test_several_labels_in_a_cell_are_refused_as_such(labels, count, tmp_path):
         ("a.txt", "__label__a x\n__label__b __label__c y\n"),
     ],
 )
-def test_so_is_a_list_of_labels(name, content, tmp_path):
+def test_nor_is_a_list_of_labels(name, content, tmp_path):
     (tmp_path / name).write_text(content)
     with pytest.raises(InputError, match=r"line 2: .* has 3 labels"):
-        read(tmp_path / name, texts=(), label=None)
+        read(tmp_path / name, texts=(), label=None, kind="classes")
 
 
 @pytest.mark.parametrize(
@@ -97,7 +101,7 @@ def test_a_dev_set_with_one_label_is_refused_unless_the_score_is_accuracy(metric
     path = table(tmp_path, ["ok"] * 50 + ["fraud"])
     with pytest.raises(InputError, match=f"Every dev row .* has the label 'ok', so {metric} cannot"):
         read(path, metric)
-    assert len(read(path)[1]["dev"].labels) == 5
+    assert len(read(path, "accuracy")[1]["dev"].labels) == 5
 
 
 def test_a_frame_saved_by_columns_is_not_taken_for_several_labels(tmp_path):

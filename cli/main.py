@@ -31,6 +31,7 @@ app.add_typer(tokenizer_app, name="tokenizer")
 queue_app.add_typer(add_app, name="add")
 add_app.command("pretrain")(add.pretrain)
 add_app.command("finetune")(add.finetune)
+add_app.command("study")(add.study)
 queue_app.command("list")(edit.list_jobs)
 tokenizer_app.command()(tokenizer.train)
 _COMMANDS: tuple[Callable[..., None], ...] = (

@@ -7,9 +7,11 @@ from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Any, Concatenate
 
-from sb.scheduler.adding.option import several, text
+from sb.scheduler.adding.option import several, text, with_commas
 from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest, Request
-from sb.scheduler.adding.submit import submit
+from sb.scheduler.adding.studies.queueing import submit_study
+from sb.scheduler.adding.studies.writing import write_study
+from sb.scheduler.adding.submit import Added, submit
 from sb.scheduler.naming.locations import existing_path
 from sb.scheduler.results import evaluation, lookup
 from sb.scheduler.results.compare import compare
@@ -20,11 +22,18 @@ from sb.store.database import Store
 from sb.store.records import Job, Trial
 from sb.store.results.comparison import Comparison
 from sb.store.results.leaderboard import STATS, Row, Stat
+from sb.store.studies import study_jobs
 from sb.store.workspace import Workspace
 
 __all__ = ["Bench", "Comparison", "InputError", "Job", "Prediction", "Row", "Trial"]
 
 Place = str | Path | None
+
+
+def _told(added: Added) -> list[Job]:
+    for note in dict.fromkeys((*(remark for source in added.sources for remark in source.remarks), *added.notes)):
+        print(note, file=sys.stderr)
+    return added.jobs
 
 
 def _queuing[**P](kind: Callable[P, Request]) -> Callable[Concatenate[Bench, P], list[Job]]:
@@ -33,10 +42,7 @@ def _queuing[**P](kind: Callable[P, Request]) -> Callable[Concatenate[Bench, P],
     def method(bench: Bench, /, *args: P.args, **options: P.kwargs) -> list[Job]:
         for key in options.keys() - declared.parameters.keys():
             raise unknown("argument", key, declared.parameters)
-        added = submit(bench._store, kind(*args, **options))
-        for note in (*(remark for source in added.sources for remark in source.remarks), *added.notes):
-            print(note, file=sys.stderr)
-        return added.jobs
+        return _told(submit(bench._store, kind(*args, **options)))
 
     declared = signature(kind)
     shown = [item.replace(annotation=item.empty) for item in declared.parameters.values()]
@@ -58,6 +64,14 @@ class Bench:
     pretrain = _queuing(PretrainRequest)
     finetune = _queuing(FinetuneRequest)
 
+    def study(self, file: str | Path, dry_run: bool = False) -> list[Job]:
+        """Queue a study's file, and return all its jobs. With `dry_run` it is only checked."""
+        return _told(submit_study(self._store, file, dry_run))
+
+    def export_study(self, model: str | Path, out: str | Path, job: int | None = None) -> None:
+        """Write a folder with the study that reproduces the model's row."""
+        write_study(self._store, lookup.one_row(self._store, str(model), None, job), Path(out))
+
     def run(self, device: str = "auto") -> bool:
         """Work through the queue, and say whether every job finished. An interrupt stops at a checkpoint."""
         # A process of its own: it takes over the signals, and frees the GPU's memory when it ends.
@@ -78,21 +92,28 @@ class Bench:
             raise InputError("".join(lines).strip().removeprefix("Error: "))
         return runner.returncode == 0
 
-    def jobs(self) -> list[Job]:
-        return self._store.jobs()
+    def jobs(self, study: str | None = None) -> list[Job]:
+        return self._store.jobs() if study is None else study_jobs(self._store, study)
 
     def trials(self, job: Job | int) -> list[Trial]:
         return self._store.trials(self._store.job(job.id if isinstance(job, Job) else job).id)
 
-    def best(self, model: str | Path | Sequence[str | Path] | None = None, stat: Stat = "best") -> list[Row]:
+    def best(
+        self,
+        model: str | Path | Sequence[str | Path] | None = None,
+        stat: Stat = "best",
+        study: str | None = None,
+        task: str | Sequence[str] = (),
+    ) -> list[Row]:
         """Your leaderboard rows. `Row.to_data` gives what `sb best --format json` prints."""
         if stat not in STATS:
             raise unknown("statistic", str(stat), STATS)
-        return lookup.rows_of(self._store, None if model is None else several(text)("--model", model), stat)
+        models = None if model is None else several(text)("--model", model)
+        return lookup.table_rows(self._store, models, stat, study, with_commas("--task", task))
 
-    def compare(self, a: str | Path, b: str | Path) -> list[Comparison]:
-        """One for each suite that both have scores in."""
-        return compare(self._store, str(a), str(b))
+    def compare(self, a: Place = None, b: Place = None, study: str | None = None) -> list[Comparison]:
+        """One for each suite that both have scores in. With only a `study`, one for each variant after the first."""
+        return compare(self._store, None if a is None else str(a), None if b is None else str(b), study)
 
     def predict(
         self,

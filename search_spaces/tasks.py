@@ -70,7 +70,12 @@ class Suite:
 
     @property
     def title(self) -> str:
-        return "GLUE" if self == GLUE else "SuperGLUE" if self == SUPERGLUE else self.name
+        return "GLUE" if self.is_glue else "SuperGLUE" if self == SUPERGLUE else self.name
+
+    @property
+    def is_glue(self) -> bool:
+        """All of its tasks, or those that a table shows. No suite of a user's has this name."""
+        return self.name == GLUE.name
 
     @property
     def key(self) -> tuple[str, ...]:

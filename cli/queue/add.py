@@ -42,4 +42,16 @@ def _command(kind: type[Request]) -> Callable[..., None]:
     return add
 
 
+def study(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A study's TOML file.")],
+    dry_run: DryRun = False,
+    home: Home = None,
+) -> None:
+    """Queue a whole comparison from one file. Whatever the workspace has of it already is not added again."""
+    from sb.scheduler.adding.studies.queueing import submit_study
+
+    store = open_store(home)
+    announce(store, submit_study(store, file, dry_run), dry_run)
+
+
 pretrain, finetune = _command(PretrainRequest), _command(FinetuneRequest)

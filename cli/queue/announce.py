@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from sb.scheduler.adding.submit import Added
     from sb.scheduler.adding.task_sources import TaskSource
 
-_LONG_DAYS, _SHOWN_CLASSES = 7, 30
+_LONG_DAYS, _SHOWN_CLASSES, _LISTED_JOBS = 7, 30, 10
 
 
 def explain_pretraining(jobs: list[Job], spec: PretrainSpec, task: Task, dry_run: bool) -> None:
@@ -61,13 +61,15 @@ def announce(store: Store, added: Added, dry_run: bool) -> None:
     for source in sources:
         if source.facts.rows:
             describe(source)
-    for note in added.notes:
+    for note in dict.fromkeys(added.notes):
         say(note)
     for job in jobs:
         trials = f"{job.trials} trial{'s' * (job.trials > 1)}"
         if isinstance(job, Duplicate) and job.added_trials:
             verb = "would be" if dry_run else "is"
             (say if dry_run else show)(f"Job {job.id} ({job.title}) {verb} extended by {job.added_trials} to {trials}.")
+        elif isinstance(job, Duplicate) and added.study:
+            continue
         elif isinstance(job, Duplicate):
             other = "--name or --seed" if isinstance(job.spec, PretrainSpec) else "--seed"
             same = f"job {job.id} is the same ({job.title}, {trials}, {job.state})"
@@ -79,6 +81,9 @@ def announce(store: Store, added: Added, dry_run: bool) -> None:
             if isinstance(job.spec, PretrainSpec) and job.spec.teacher:
                 text += f", from the teacher {job.spec.teacher.name}"
             show(f"Queued job {job.id}: {job.title}{text}, {trials}{after}.")
+    if added.study and (known := sum(isinstance(job, Duplicate) for job in jobs)):
+        share = "all" if known == len(jobs) else f"{known} of the"
+        say(f"The workspace has {share} {len(jobs)} jobs of {added.study} already.")
     new = (replace(job, trials=job.added_trials) if isinstance(job, Duplicate) else job for job in jobs)
     _estimate(store, [job for job in new if job.trials], sources, dry_run)
     if added.implied:
@@ -99,10 +104,11 @@ def _estimate(store: Store, jobs: list[Job], sources: Sequence[TaskSource], dry_
         )
     if not found:
         return
-    for job, cost in found if dry_run or len(found) > 1 else ():
+    for job, cost in found if dry_run or 1 < len(found) <= _LISTED_JOBS else ():
         say(f"{job.title}: roughly {duration(cost.seconds)} and up to {size(cost.disk_bytes)} of disk.")
     seconds = estimator.total(jobs)
-    say(f"{'Nothing was queued. ' * dry_run}Roughly {duration(seconds)} in all, going by:")
+    disk = size(sum(cost.disk_bytes for _, cost in found))
+    say(f"{'Nothing was queued. ' * dry_run}Roughly {duration(seconds)} in all, and up to {disk} of disk, going by:")
     for basis in dict.fromkeys(cost.basis for _, cost in found):
         say(f"  {basis}")
     if (days := seconds / 86_400) > _LONG_DAYS:

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from sb.cli.options import Format, FormatOption, Home, open_store
 from sb.cli.output import number, show, show_json, show_table
@@ -16,20 +16,26 @@ _VERDICTS = {"a": "A is better", "b": "B is better", "unclear": "too close to ca
 
 
 def compare(
-    a: Annotated[str, Argument(help="A model, as --model names it, or job:N for the row that holds that search.")],
-    b: Annotated[str, Argument(help="Another.")],
+    a: Annotated[
+        str | None, Argument(help="A model, as --model names it, or job:N for the row that holds that search.")
+    ] = None,
+    b: Annotated[str | None, Argument(help="Another.")] = None,
+    study: Annotated[
+        str | None, Option(metavar="NAME", help="Compare each of its variants with the first, or A with B.")
+    ] = None,
     format: FormatOption = Format.table,
     home: Home = None,
 ) -> None:
     """Say by how much two models differ, and whether that is more than noise."""
     from sb.scheduler.results.compare import compare
 
-    found = compare(open_store(home), a, b)
+    found = compare(open_store(home), a, b, study)
     if format is Format.json:
         show_json(list(map(asdict, found)))
         return
-    show(f"A: {found[0].a}\nB: {found[0].b}")
-    for comparison in found:
+    for index, comparison in enumerate(found):
+        if index == 0 or study:
+            show(f"{'\n' * bool(index)}A: {comparison.a}\nB: {comparison.b}")
         show()
         _show(comparison)
 
@@ -56,6 +62,10 @@ def _show(comparison: Comparison) -> None:
         show_wrapped(f"{ahead} leads by {size}, but without seed repeats there is no telling how much is luck.")
     else:
         show_wrapped(f"{ahead} is better by {size}, which is more than seeds and the sample of examples explain.")
+    if min(comparison.pretrainings) > 1:
+        show_wrapped(
+            "The seeds are those of pretraining, so this is about the recipes, and not about two sets of weights."
+        )
     if avg.seeds is None:
         show_wrapped(
             "Where it says best, the interval leaves out the noise of seeds. To measure that, add --seeds 5 to the "

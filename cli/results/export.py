@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from sb.cli.options import Home, open_store
 from sb.cli.output import show
-from sb.scheduler.results.lookup import is_task, jobs_of
+from sb.scheduler.results.lookup import is_task, jobs_of, one_row
 from sb.search_spaces.errors import InputError
 from sb.trainers.files import atomic, empty_target
 
@@ -18,6 +18,7 @@ class What(StrEnum):
     transformers = "transformers"
     optuna = "optuna"
     tensorboard = "tensorboard"
+    study = "study"
 
 
 def export(
@@ -26,15 +27,25 @@ def export(
     task: Annotated[str | None, Option(help="Export this task's winner, not the pretrained encoder.")] = None,
     job: Annotated[int | None, Option(help="Which job's, if the task is in several leaderboard rows.")] = None,
     format: Annotated[
-        What, Option(case_sensitive=False, help="A model's weights; or its searches, or its curves.")
+        What,
+        Option(
+            case_sensitive=False,
+            help="A model's weights, its searches, its curves, or a study that reproduces its row.",
+        ),
     ] = What.transformers,
     home: Home = None,
 ) -> None:
-    """Write a model for transformers, searches for optuna-dashboard, or curves for TensorBoard."""
+    """Write a model for transformers, searches for optuna-dashboard, curves for TensorBoard, or a study."""
     store = open_store(home)
-    if format is What.transformers:
-        if model is None:
-            raise InputError("Name the model to export, as in `sb export electra_deberta --out DIR`.")
+    if model is None and format in (What.transformers, What.study):
+        raise InputError("Name the model to export, as in `sb export electra_deberta --out DIR`.")
+    if model and format is What.study:
+        from sb.scheduler.adding.studies.writing import STUDY_FILE, write_study
+
+        write_study(store, one_row(store, model, task, job), out)
+        show(f"Wrote {out / STUDY_FILE}. `sb queue add study` queues it.")
+        return
+    if model and format is What.transformers:
         from sb.scheduler.results.export import export
 
         source = export(store, model, task, out, job)

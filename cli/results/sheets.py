@@ -2,13 +2,15 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
+from typing import Any
 
 from sb.cli.output import number
 from sb.search_spaces.footnotes.protocol import show
 from sb.search_spaces.notation.paths import public_name
-from sb.search_spaces.tasks import GLUE
 from sb.store.results.leaderboard import Row
-from sb.store.results.tables import tables
+from sb.store.results.tables import Table, tables
+
+DIFFERENCE_HEADINGS = ("Diff.", "95% interval")
 
 
 @dataclass(frozen=True)
@@ -17,21 +19,27 @@ class Sheet:
     headings: list[str]
     left: int  # the first columns hold names, and the rest numbers
     lines: list[list[str]] = field(default_factory=list)
-    marks: list[str] = field(default_factory=list)  # each line's footnote, set after its last name
+    marks: list[str] = field(default_factory=list)  # each line's footnote, or nothing
     notes: list[str] = field(default_factory=list)  # numbered from 1
     has_twin: bool = False  # another table has the same headings, so only the caption tells them apart
+    bold: set[tuple[int, int]] = field(default_factory=set)  # the line and the column of each column's best scores
+    remark: str = ""  # the rest of the caption: what holds for all of the user's rows
+    marked: int = 0  # the column that the footnotes' marks are set in
 
 
 def name_of(row: Row) -> str:
+    if row.is_variant:
+        return row.model.removeprefix(f"{row.suite.name}/")
     return row.model if row.weights and row.weights.job else public_name(row.model)
 
 
-def notes_of(row: Row) -> list[str]:
-    counts = ", ".join(f"{task} {n['done']}/{n['started']}" for task, n in row.trials.items())
-    notes = [f"{'seeds' if row.stat == 'median' else 'trials'} done/started: {counts}", *row.departures]
-    if row.suite != GLUE:
-        notes.append(f"metrics: {', '.join(f'{task} {metric}' for task, metric in row.metrics.items())}")
-    return notes
+def metric_notes(row: Row) -> list[str]:
+    listed = ", ".join(f"{task} {metric}" for task, metric in row.metrics.items())
+    return [f"metrics: {listed}"] if listed and not row.suite.is_glue else []
+
+
+def shared_notes(notes: list[list[str]]) -> list[str]:
+    return [note for note in notes[0] if all(note in others for others in notes[1:])] if notes else []
 
 
 def millions(parameters: int | None) -> str:
@@ -42,9 +50,44 @@ def hours(value: float | None) -> str:
     return "-" if value is None else f"{round(value, 4):.2g}" if value < 1 else f"{value:.1f}"
 
 
-def ranked(rows: list[Row]) -> list[tuple[int | None, Row]]:
+def option(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(option, value))
+    return "-" if value is None else public_name(value) if isinstance(value, str) else show(value)
+
+
+def on_split(row: Row, split: str) -> tuple[dict[str, float], float | None, dict[str, dict[str, float]]]:
+    """The scores, their average and their spread."""
+    return (row.scores, row.avg, row.spread) if split == "dev" else (row.test_scores, row.test_avg, row.test_spread)
+
+
+def splits_of(rows: list[Row]) -> list[str]:
+    return ["dev", *["test"] * any(row.test_scores for row in rows)]
+
+
+def difference_cells(row: Row, split: str) -> list[str]:
+    if (found := row.differences.get(split)) is None:
+        return ["", ""]
+    return [f"{found.difference:+.2f}", f"[{found.low:+.2f}, {found.high:+.2f}]"]
+
+
+def difference_remark(rows: list[Row], split: str) -> str:
+    found = [row.differences[split] for row in rows if split in row.differences]
+    if not found:
+        return ""
+    noise = "pretraining seeds" if all(len(row.members) > 1 for row in rows) else "finetuning seeds"
+    covered = (
+        f"both the examples and the {noise}" if all(item.seeds for item in found) else "the examples, but not seeds"
+    )
+    means = ", between means" * (rows[0].stat == "median")
+    return f"Diff. is from the first row{means}. Its interval covers the noise of {covered}."
+
+
+def ranked(rows: list[Row], split: str = "dev") -> list[tuple[int | None, Row]]:
     """By average. Only a row with every score has a rank, and rows that print the same average share one."""
-    printed = [round(row.avg, 2) if row.avg is not None and row.scores else None for row in rows]
+    printed = [
+        round(avg, 2) if avg is not None and scores else None for scores, avg, _ in (on_split(r, split) for r in rows)
+    ]
     averages = sorted(average for average in printed if average is not None)
     found = [
         (None if average is None else 1 + len(averages) - bisect_right(averages, average), row)
@@ -54,35 +97,75 @@ def ranked(rows: list[Row]) -> list[tuple[int | None, Row]]:
 
 
 def sheets(rows: list[Row], details: bool) -> list[Sheet]:
-    """Each leaderboard, and with `details` the tables of an appendix."""
+    """Each leaderboard, on the dev sets and on any test sets; and with `details` the tables of an appendix."""
     found = []
     for table in tables(rows):
-        members, suite, is_median = table.rows, table.suite, any(row.spread for row in table.rows)
-        sheet = Sheet(
-            f"{'Median dev' if is_median else 'Dev'} scores on {table.title}",
-            ["Rank", "Model", *suite.titles.values(), "AVG"],
-            2,
-            has_twin=table.title != suite.title,
-        )
-        marks: dict[str, int] = {}
-        for rank, row in ranked(members):
-            sheet.marks.append(str(marks.setdefault(_footnote(row), len(marks) + 1)))
-            cells = [
-                number(row.scores.get(task)) + (f" ± {row.spread[task]['sd']:.2f}" if task in row.spread else "")
-                for task in suite.titles
-            ]
-            sheet.lines.append([str(rank or "-"), name_of(row), *cells, number(row.avg)])
-        sheet.notes.extend(marks)
-        local = [(name_of(row), row) for _, row in ranked(members) if row.source == "local"]
-        found += [sheet, *(appendix(local) if details else [])]
+        found += [_sheet(table, split) for split in splits_of(table.rows)]
+        local = [(name_of(row), row) for _, row in ranked(table.rows) if row.source == "local"]
+        found += appendix(local) if details else []
     return found
 
 
-def _footnote(row: Row) -> str:
+def _sheet(table: Table, split: str) -> Sheet:
+    suite, is_study = table.suite, table.rows[0].is_variant
+    members = [row for row in table.rows if split == "dev" or row.source == "local"]
+    order = [(None, row) for row in members] if is_study else ranked(members, split)
+    local, keys = [row for _, row in order if row.source == "local"], list(members[0].options)
+    shared = shared_notes([_notes(row) for row in local if row.scores])
+    names = ["Variant", *keys] if is_study else ["Rank", "Model"]
+    columns: list[str | None] = [*suite.titles, *[None] * (len(suite.titles) > 1 or not is_study)]  # None: the average
+    has_differences = any(split in row.differences for row in local)
+    sheet = Sheet(
+        f"{split.capitalize()} scores {'of the study' if is_study else 'on'} {table.title}",
+        [*names, *(suite.titles[task] if task else "AVG" for task in columns), *DIFFERENCE_HEADINGS * has_differences],
+        len(names),
+        has_twin=table.title != suite.title or len(splits_of(table.rows)) > 1,
+        remark=" ".join(filter(None, [_sentence(shared, len(local) < len(members)), difference_remark(local, split)])),
+        marked=0 if is_study else 1,
+    )
+    marks, values = dict[str, int](), []
+    for rank, row in order:
+        scores, avg, spread = on_split(row, split)
+        note = _sentence([note for note in _notes(row) if note not in shared])
+        sheet.marks.append(str(marks.setdefault(note, len(marks) + 1)) if note else "")
+        values.append([scores.get(task) if task else avg for task in columns])
+        cells = [
+            number(value) + (f" ± {spread[task]['sd']:.2f}" if task in spread else "")
+            for task, value in zip(columns, values[-1], strict=True)
+        ]
+        first = (
+            [name_of(row), *(option(row.options[key]) for key in keys)]
+            if is_study
+            else [str(rank or "-"), name_of(row)]
+        )
+        sheet.lines.append([*first, *cells, *difference_cells(row, split) * has_differences])
+    sheet.notes.extend(marks)
+    for column, found in enumerate(zip(*values, strict=True), sheet.left):
+        if len(printed := {line: round(value, 2) for line, value in enumerate(found) if value is not None}) > 1:
+            best = max(printed.values())
+            sheet.bold.update((line, column) for line, value in printed.items() if value == best)
+    return sheet
+
+
+def _notes(row: Row) -> list[str]:
     if row.source == "paper":
-        return f"From the Small-Bench NLP paper: {'the best of 5 to 10 runs' if row.stat == 'best' else 'a median'}."
-    stat = "Median ± standard deviation over seed repeats" if row.stat == "median" else "The best trial of each search"
-    return f"{stat}; {'; '.join(notes_of(row))}."
+        return [f"from the Small-Bench NLP paper: {'the best of 5 to 10 runs' if row.stat == 'best' else 'a median'}"]
+    if not row.scores:
+        return row.departures
+    counts = [row.trials[task]["started" if row.stat == "best" else "done"] for task in row.scores]
+    runs = str(counts[0]) if len(set(counts)) == 1 else f"{min(counts)} to {max(counts)}"
+    if row.stat == "best":
+        stat = "one run on each task" if runs == "1" else f"the trial of {runs} that is best on the dev set"
+    else:
+        stat = f"{row.stat}{' ± standard deviation' * (len(row.members) < 2)} of {runs} finetuning seeds"
+    spread = ["± is the standard deviation over pretraining seeds"] * (len(row.members) > 1)
+    return [stat, *spread, *row.departures, *metric_notes(row)]
+
+
+def _sentence(notes: list[str], beside_paper: bool = False) -> str:
+    text = f"{'rows that are not from the paper: ' * beside_paper}{'; '.join(notes)}."
+    is_word = text.split()[0] in ("rows", "the", "one", "from", "mean", "median", "no")  # and not a name
+    return "" if not notes else text[0].upper() + text[1:] if is_word else text
 
 
 def appendix(rows: list[tuple[str, Row]]) -> list[Sheet]:
@@ -93,7 +176,7 @@ def appendix(rows: list[tuple[str, Row]]) -> list[Sheet]:
         ["Model", "Parameters", "Pretraining", "Finetuning", "Tokens seen", "Passes"],
         1,
     )
-    counted = "Seeds" if any(row.stat == "median" for _, row in rows) else "Trials"
+    counted = "Seeds" if any(row.stat != "best" for _, row in rows) else "Trials"
     settings = Sheet("Winning settings", ["Model", "Task", counted, *keys], 2)
     for name, row in rows:
         finetuning = sum(row.finetuning_hours.values())

@@ -12,7 +12,7 @@ from sb.scheduler.adding.checks.plugins import read_plugins
 from sb.scheduler.adding.duplicates import add_new, find_duplicate
 from sb.scheduler.adding.pretrain_spec import pretrain_spec
 from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest, Request
-from sb.scheduler.adding.searches import add_searches, plan_searches
+from sb.scheduler.adding.searches import Plan, add_searches, plan_searches
 from sb.scheduler.adding.starts import find_start
 from sb.scheduler.adding.task_sources import TaskSource, glue_tasks, requested_sources, task_sources
 from sb.scheduler.adding.teacher import check_teachers
@@ -33,6 +33,7 @@ class Added:
     jobs: list[Job] = field(default_factory=list)
     implied: list[PretrainSpec] = field(default_factory=list)  # the pretrainings that finetunings of presets queued
     notes: list[str] = field(default_factory=list)  # on texts that are not read whole
+    study: str | None = None
 
 
 def submit(store: Store, request: Request, dry_run: bool = False) -> Added:
@@ -54,21 +55,35 @@ def add_finetune(
 
 
 def _pretrain(store: Store, request: PretrainRequest, dry_run: bool) -> Added:
-    """Each pretraining, and then a one-trial finetuning for each task and milestone of `eval_at`."""
     specs = [pretrain_spec(store, request, model) for model in dict.fromkeys(request.model)]
-    added = Added(
-        task_sources(glue_tasks(request.eval_tasks or DEFAULT_EVAL_TASKS), request.data) if request.eval_at else []
-    )
-    with _adding(store, dry_run):
-        for spec, facts, notes in specs:
-            added.jobs.append(job := _add_named(store, request, spec, facts))
-            added.notes.extend(notes)
-            if milestones := [f"job:{job.id}@{point}" for point in request.eval_at]:
-                probes = FinetuneRequest(
-                    milestones, trials=1, seed=request.seed, priority=request.priority, settings=request.eval_settings
-                )
-                added.jobs.extend(_finetune(store, probes, added.sources).jobs)
+    added = Added(probe_sources(request))
+    with adding(store, dry_run):
+        for checked in specs:
+            add_pretraining(store, request, checked, added.sources, added)
     return added
+
+
+def probe_sources(request: PretrainRequest) -> list[TaskSource]:
+    return task_sources(glue_tasks(request.eval_tasks or DEFAULT_EVAL_TASKS), request.data) if request.eval_at else []
+
+
+def add_pretraining(
+    store: Store,
+    request: PretrainRequest,
+    checked: tuple[PretrainSpec, Facts, list[str]],
+    probed: Sequence[TaskSource],
+    added: Added,
+) -> Job:
+    """The pretraining, and then a one-trial finetuning for each `probed` task at each milestone of `eval_at`."""
+    spec, facts, notes = checked
+    added.jobs.append(job := _add_named(store, request, spec, facts))
+    added.notes.extend(notes)
+    if milestones := [f"job:{job.id}@{point}" for point in request.eval_at]:
+        probes = FinetuneRequest(
+            milestones, trials=1, seed=request.seed, priority=request.priority, settings=request.eval_settings
+        )
+        added.jobs.extend(_finetune(store, probes, probed).jobs)
+    return job
 
 
 def _add_named(store: Store, request: PretrainRequest, spec: PretrainSpec, facts: Facts) -> Job:
@@ -81,31 +96,36 @@ def _add_named(store: Store, request: PretrainRequest, spec: PretrainSpec, facts
 
 
 def _finetune(store: Store, request: FinetuneRequest, sources: Sequence[TaskSource], dry_run: bool = False) -> Added:
-    """For each model, the paper's pretraining if it is a preset that has none, and then its searches."""
     given, added = read_plugins(request.plugins), Added(sources)
     check_teachers(store, request.teacher, sources)
     plans = [plan_searches(store, request, model, given, sources) for model in dict.fromkeys(request.model)]
-    with _adding(store, dry_run):
+    with adding(store, dry_run):
         for plan in plans:
-            if plan.start.weights is None:
-                preset = plan.start.name
-                if not references.own_weights(store, preset):  # another command may have queued it meanwhile
-                    first = PretrainRequest(
-                        preset, seed=request.seed, priority=request.priority, plugins=request.plugins
-                    )
-                    added.jobs.append(job := add_pretrain(store, first))
-                    assert isinstance(job.spec, PretrainSpec)
-                    added.implied.append(job.spec)
-                plan = replace(plan, start=find_start(store, preset))
-            added.jobs.extend(add_searches(store, request, plan, given))
-    for job in added.jobs:
-        if isinstance(job.spec, FinetuneSpec) and not job.repeats:
-            added.notes.extend(f"{job.title}: {note}." for note in reading_notes(job.spec))
+            add_planned(store, request, plan, added)
     return added
 
 
+def add_planned(store: Store, request: FinetuneRequest, plan: Plan, added: Added) -> list[Job]:
+    """For one model: the paper's pretraining if it is a preset that has none, and then its searches."""
+    jobs = []
+    if plan.start.weights is None:
+        preset = plan.start.name
+        if not references.own_weights(store, preset):  # another command may have queued it meanwhile
+            first = PretrainRequest(preset, seed=request.seed, priority=request.priority, plugins=request.plugins)
+            jobs.append(job := add_pretrain(store, first))
+            assert isinstance(job.spec, PretrainSpec)
+            added.implied.append(job.spec)
+        plan = replace(plan, start=find_start(store, preset))
+    jobs += add_searches(store, request, plan, read_plugins(request.plugins))
+    for job in jobs:
+        if isinstance(job.spec, FinetuneSpec) and not job.repeats:
+            added.notes.extend(f"{job.title}: {note}." for note in reading_notes(job.spec))
+    added.jobs.extend(jobs)
+    return jobs
+
+
 @contextmanager
-def _adding(store: Store, dry_run: bool) -> Iterator[None]:
+def adding(store: Store, dry_run: bool) -> Iterator[None]:
     with store.transaction():
         yield
         if dry_run:

@@ -26,6 +26,13 @@ def show_all(values: Mapping[str, Value]) -> str:
     return ", ".join(f"{key}={show(value)}" for key, value in values.items())
 
 
+def usual_pretraining(spec: PretrainSpec) -> dict[str, Value]:
+    """The settings of its preset, under its recipe or its teacher."""
+    preset = PRESETS.get(spec.preset or "")
+    usual = Pretraining.defaults() | (preset.settings if preset else {}) | (TEACHING if spec.teacher else {})
+    return usual | (fast_settings(spec.settings["architecture"], spec.base_objective) if spec.recipe == "fast" else {})
+
+
 def pretraining_departures(spec: PretrainSpec, params: Mapping[str, Value], steps: int, trials: int) -> list[str]:
     """For the weights at `steps` of the trial with `params`."""
     preset = PRESETS.get(spec.preset or "")
@@ -45,11 +52,9 @@ def pretraining_departures(spec: PretrainSpec, params: Mapping[str, Value], step
     if preset and spec.tokenizer not in (None, preset.tokenizer):
         notes.append(f"tokenizer {public_name(str(spec.tokenizer))!r}")
     notes += [f"plug-in {plugin.name!r} ({fingerprint(plugin.source)[:8]})" for plugin in spec.plugins]
-    usual = asdict(paper) | (TEACHING if spec.teacher else {})
     if spec.recipe == "fast":
         notes.append("the fast recipe")
-        usual |= fast_settings(spec.settings["architecture"], spec.base_objective)
-    if preset and (changed := _changed(asdict(spec.trial(params)), usual)):
+    if preset and (changed := _changed(asdict(spec.trial(params)), usual_pretraining(spec))):
         notes.append(f"pretraining settings: {show_all(changed)}")
     if trials > 1:
         notes.append(

@@ -70,7 +70,7 @@ def compare_rows(
     """
     rows, tasks, resampled, notes = [*a, *b], {}, [], []
     of_recipes = min(len(a), len(b)) > 1
-    for task in a[0].jobs:
+    for task in filter(a[0].jobs.__contains__, a[0].suite.titles):
         if not all(task in shared_tasks(store, a[0], row) for row in rows):
             continue
         tests = {row.test_data.get(task) for row in rows}

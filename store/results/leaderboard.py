@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean, median, stdev
-from typing import Any, Literal, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
 
 from sb.search_spaces.footnotes.errata import errata
 from sb.search_spaces.footnotes.paper import FEWEST_TRIALS, MOST_TRIALS, PAPER_ROWS
@@ -20,6 +20,9 @@ from sb.store.lineage import earlier_searches, settled
 from sb.store.queue.summaries import Tally, tallies
 from sb.store.records import Job
 from sb.store.results.provenance import pretraining_hours, pretraining_notes, pretraining_objective, pretraining_seen
+
+if TYPE_CHECKING:
+    from sb.store.results.comparison import Difference
 
 Stat = Literal["best", "median", "mean"]
 STATS: tuple[Stat, ...] = ("best", "median", "mean")
@@ -60,9 +63,20 @@ class Row:
     test_data: dict[str, str] = field(default_factory=dict)
     has_other_data: bool = False  # for a task of GLUE's, not the official number of rows
     weights: Weights | None = None
+    # Of a study's variant:
+    options: dict[str, Any] = field(default_factory=dict)  # those in which the variants differ
+    members: list[Row] = field(default_factory=list)  # a row for each of its pretraining seeds
+    differences: dict[str, Difference] = field(default_factory=dict)  # from the first variant, by split
+
+    @property
+    def is_variant(self) -> bool:
+        return self.source == "local" and (bool(self.members) or self.weights is None)
 
     def to_data(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "weights"} | {"suite": self.suite.name}
+        data = vars(self) | {"suite": self.suite.name, "members": [member.model for member in self.members]}
+        data["differences"] = {split: vars(found) for split, found in self.differences.items()}
+        left_out = ("weights",) if self.is_variant else ("weights", "options", "members", "differences")
+        return {key: value for key, value in data.items() if key not in left_out}
 
 
 class _Search(NamedTuple):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from sb.search_spaces.tasks import GLUE, Suite
+from sb.search_spaces.tasks import Suite
 from sb.store.results.leaderboard import Row
 
 
@@ -17,7 +17,7 @@ class Table:
     def takes(self, row: Row, measures: dict[str, tuple[str, str]]) -> bool:
         """The paper's rows have no fingerprints, and stand with any data of the official size."""
         is_alike = all(self.measures.get(task, measure) == measure for task, measure in measures.items())
-        return is_alike and (self.suite != GLUE or row.has_other_data == self.has_other_data)
+        return (is_alike or row.is_variant) and (not self.suite.is_glue or row.has_other_data == self.has_other_data)
 
 
 def tables(rows: list[Row]) -> list[Table]:
@@ -39,7 +39,7 @@ def tables(rows: list[Row]) -> list[Table]:
 
 def _difference(table: Table, siblings: list[Table]) -> str:
     """What sets a table apart from the others of its suite."""
-    words = ["other data than the paper's"] if table.suite == GLUE and table.has_other_data else []
+    words = ["other data than the paper's"] if table.suite.is_glue and table.has_other_data else []
     for task, (metric, data) in table.measures.items():
         metrics, sets = zip(*(other.measures[task] for other in siblings if task in other.measures), strict=True)
         if len(set(metrics)) > 1:

@@ -30,7 +30,7 @@ class Task:
     tokens: int = 32  # of a mean example, for estimates of time
     own: bool = False  # a user's, described from its training file
     positive: int = 1  # of two classes, the one whose F1 is measured
-    kind: str = "classes"
+    kind: str = ""  # by default classes if it has labels, and otherwise scores
     has_test: bool = False  # its test split had labels when the job was queued
     folds: int = 0  # it is scored by cross-validation over its train and dev rows
     marks: tuple[str, ...] = ()  # for each text, the columns with the start and the end of a word to mark in it
@@ -39,6 +39,9 @@ class Task:
     has_flag_columns: bool = False
     has_flag_lists: bool = False
     separator: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kind", self.kind or ("classes" if self.labels else "scores"))
 
     @property
     def in_paper(self) -> bool:
@@ -57,7 +60,6 @@ class Task:
         """Of a spec's JSON."""
         values: dict[str, Any] = {key: tuple(value) if type(value) is list else value for key, value in data.items()}
         values["texts"] = tuple(map(tuple, data["texts"]))
-        values.setdefault("kind", "classes" if data["labels"] else "scores")
         return cls(**values)
 
 
@@ -125,7 +127,6 @@ TASKS = {
             ("spearman", "pearson"),
             ("score", "label", "labels", "similarity_score"),
             top_score=5.0,
-            kind="scores",
             rows=(5_749, 1_500),
             tokens=28,
             first_epochs=10,

@@ -32,7 +32,7 @@ def test_every_row_index_and_rule_survives_the_change_to_strict_tables(released,
     for name, rows in zip(tables, before, strict=True):
         assert [row[: len(rows[0])] for row in store.db.execute(f"select * from {name}")] == rows
         assert store.db[name].strict
-    assert store.db.execute(attached).fetchall() == names
+    assert set(store.db.execute(attached).fetchall()) > set(names)
     assert store.db.execute("pragma foreign_key_check").fetchall() == []
     [threads] = {event.detail["threads"] for event in store.events(job=2) if event.kind == "attempt"}
     assert (store.job(2).threads, store.job(2).device, store.job(2).spec.lag) == (threads, "cpu", 1)

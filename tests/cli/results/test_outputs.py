@@ -58,6 +58,7 @@ def test_a_glue_submission(bench, call, finished, tmp_path):
     assert all(f"{name}.tsv" in output.err for name in ("WNLI", "CoLA", "MRPC", "QQP", "QNLI"))
     with zipfile.ZipFile(tmp_path / "out" / "submission.zip") as archive:
         found = {name: pandas.read_csv(archive.open(name), sep="\t") for name in archive.namelist()}
+    assert found.pop("WNLI.tsv").to_dict("list") == {"index": [*range(146)], "prediction": [0] * 146}
     assert set(found) == {f"{name}.tsv" for name in ("AX", "MNLI-m", "MNLI-mm", "RTE", "SST-2", "STS-B")}
     assert all(
         list(table) == ["index", "prediction"] and list(table["index"]) == [*range(96)] for table in found.values()

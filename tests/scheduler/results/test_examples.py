@@ -7,6 +7,7 @@ import pytest
 from sb.scheduler.results.examples import example_texts
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.tasks import TASKS
+from sb.trainers.kinds import kind_of
 
 
 @pytest.mark.parametrize(
@@ -22,12 +23,12 @@ from sb.search_spaces.tasks import TASKS
     ],
 )
 def test_the_values_are_the_texts(examples):
-    assert example_texts(TASKS["sst2"], examples) == [("a",), ("b",)]
+    assert example_texts(kind_of(TASKS["sst2"]), examples) == [("a",), ("b",)]
 
 
 @pytest.mark.parametrize("pair", [("a", "b"), {"text": "a", "text_pair": "b"}, {"hypothesis": "b", "premise": "a"}])
 def test_a_pair_keeps_its_order(pair):
-    assert example_texts(TASKS["rte"], [pair]) == [("a", "b")]
+    assert example_texts(kind_of(TASKS["rte"]), [pair]) == [("a", "b")]
 
 
 @pytest.mark.parametrize(
@@ -42,4 +43,4 @@ def test_a_pair_keeps_its_order(pair):
 )
 def test_what_is_no_text_is_refused(task, examples, message):
     with pytest.raises(InputError, match=message):
-        example_texts(TASKS[task], examples)
+        example_texts(kind_of(TASKS[task]), examples)

@@ -3,15 +3,22 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
+import torch
 import transformers
+from sklearn.utils.class_weight import compute_class_weight
+from torch.nn.functional import cross_entropy
 
 from own_kinds import KINDS, write_lines, write_task
 from sb.scheduler.api import Bench, InputError
 from sb.scheduler.results.export import export
 from sb.scheduler.running.in_process import run_in_process
+from sb.trainers import winner
+from sb.trainers.jobs.finetuning import FinetuneJob
+from sb.trainers.messages import finish
 from support import stock_model
-from trial_runs import broken_run, reports
+from trial_runs import assignment, broken_run, reports
 
 QUICK = {"seq_len": 32, "lr": 3e-3, "epochs": 4, "batch_size": 16, "layer_decay": 1}
 
@@ -123,34 +130,35 @@ def test_an_interruption_changes_neither_folds_nor_a_threshold(kill, model, stor
     assert broken_run(job.spec, tmp_path / "broken", kill)[0] == reports(job.spec, tmp_path / "whole")
 
 
-def test_class_weights_raise_the_rare_class_and_a_sample_has_its_own_row(model, store, tmp_path):
-    bench, data, said = Bench(), classes(tmp_path / "task"), []
-    for weight, rows in (("none", 100), ("balanced", 101)):
-        settings = QUICK | {"epochs": 2, "lr": 1e-3, "class_weight": weight, "train_rows": rows}
+def test_class_weights_are_scikit_learns_and_a_sample_has_its_own_row(model, store, tmp_path):
+    bench, data = Bench(), classes(tmp_path / "task")
+    for rows in (100, 101):
+        settings = QUICK | {"epochs": 2, "class_weight": "balanced", "train_rows": rows, "dropout": 0}
         [job] = bench.finetune(model, "mine", data=data, trials=1, settings=settings)
-        run(store)
-        said.append(
-            sum(i["count"] for i in bench.errors(model, "mine", job.id)["confusion"] if i["predicted"] == "True")
-        )
-        assert store.db.execute("select max(step) from reports where job = ?", [job.id]).fetchone() == (14,)
-    assert said[0] < said[1]
+    run(store)
     assert len(bench.best()) == 2
+    trial = assignment(job.spec, tmp_path)
+    workload = finish(FinetuneJob(job.spec, trial).workload(trial))
+    [batch], labels = workload.micro_batches(0), workload.train.targets
+    losses = cross_entropy(workload.model.logits(batch.inputs), torch.tensor(batch.targets).long(), reduction="none")
+    weights = compute_class_weight("balanced", classes=np.array([0, 1]), y=labels)[batch.targets.astype(int)]
+    assert (len(labels), len(set(weights))) == (101, 2)
+    assert workload.model(batch).item() == pytest.approx((losses.detach().numpy() * weights).mean(), rel=1e-4)
 
 
 @pytest.mark.parametrize("kind", ["tokens", "multilabel", "choice"])
 def test_a_teachers_logits_alone_teach_the_task(kind, model, store, tmp_path, monkeypatch):
-    from sb.trainers import winner
-
     bench, options = Bench(), {"task": "mine", "data": write_task(kind, tmp_path / "task")}
     [teacher] = bench.finetune(model, trials=1, settings=QUICK | {"epochs": 8}, **options)
-    settings = QUICK | {"epochs": 8, "teacher_weight": 1}
+    settings = QUICK | {"epochs": 8, "teacher_weight": 1, "teacher_temperature": 1}
     [student] = bench.finetune(
         model, trials=2, prune=False, teacher=f"job:{teacher.id}", priority=1, settings=settings, **options
     )
     passes, logits = [], winner.Winner.logits
     monkeypatch.setattr(winner.Winner, "logits", lambda *args: passes.append(1) or logits(*args))
     run(store)
-    assert (len(passes), store.winner(student).score > 75) == (1, True)
+    assert len(passes) == 1
+    assert store.winner(student).score > 0.7 * store.winner(teacher).score > 50
     assert [any("taught by" in note for note in row.departures) for row in bench.best()] == [False, True]
 
 

@@ -160,8 +160,8 @@ def test_repeats_of_a_search_that_another_has_beaten_say_so(rival, notes, store)
         np.savez(path, predictions=[0, 1, 1], labels=[0, 1, 0])
     (median,), (row, early) = local_rows(store, "median"), local_rows(store)
     assert median.departures == [f"rte: {note}" for note in notes]
-    assert compare_rows(store, row, row).notes[:-1] == [f"rte, {side}: {note}" for side in "AB" for note in notes]
-    assert compare_rows(store, row, early).notes[:-1] == [f"rte, B: {UNFINISHED}"]
+    assert compare_rows(store, [row], [row]).notes[:-1] == [f"rte, {side}: {note}" for side in "AB" for note in notes]
+    assert compare_rows(store, [row], [early]).notes[:-1] == [f"rte, B: {UNFINISHED}"]
 
 
 def test_glues_tasks_in_a_suite_keep_their_notes(store):

@@ -18,7 +18,7 @@ from sb.store.results.comparison import Difference
     ],
 )
 def test_a_verdict_needs_seeds_and_an_interval_without_zero(value, seeds, verdict):
-    assert Difference.of(0, 0, Estimate(value, 1, 0), seeds).verdict == verdict
+    assert Difference.of(0, 0, Estimate(value, 1, 0), seeds, "dev").verdict == verdict
 
 
 def test_an_average_of_tasks_has_welchs_degrees_of_freedom():

@@ -47,7 +47,7 @@ def test_a_broken_run_ends_as_a_whole_one(kill, student, tmp_path):
     spec = student("electra_deberta", steps=24)
     whole = reports(spec, tmp_path / "whole")
     trial = TrialRunner().run(assignment(spec, tmp_path / "broken"))
-    next(item for item in trial if isinstance(item, Progress) and (item.phase, item.done) == (SHRINKING, 3))
+    next(item for item in trial if isinstance(item, Progress) and (item.phase, item.done) == (SHRINKING, 1))
     with pytest.raises(Interrupted):
         trial.throw(Interrupted())
     stored, resumed = broken_run(spec, tmp_path / "broken", kill)

@@ -45,3 +45,16 @@ def test_a_pretraining_that_was_left_halfway_finishes_and_its_row_says_so(remove
     assert [job.state for job in store.jobs()] == ["done", "done"]
     [row] = Bench(home).best()
     assert any("began under sb 0.1.0" in note for note in row.departures)
+
+
+def test_a_search_that_ran_through_transformers_class_goes_on_there(tmp_path):
+    """Of a DistilBERT, stopped inside its second trial. The fast encoder has other names for its weights."""
+    store = Store(Workspace(home := restored("0.1.0-distilbert", tmp_path)))
+    seen = store.last_event()
+    list(run_in_process(store))
+    [step] = [event.detail["step"] for event in store.events(seen) if event.kind == "attempt"]
+    bench = Bench(home)
+    [row] = bench.best()
+    assert (step > 0, store.job(1).state) == (True, "done")
+    assert bench.errors(home / "model", "rte")["score"] == bench.eval(row.model, "rte", home / "RTE/dev.tsv")["score"]
+    assert bench.errors(home / "model", "rte")["score"] == row.scores["rte"]

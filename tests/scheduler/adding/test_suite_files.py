@@ -13,9 +13,9 @@ def suite(tmp_path, text, names=None):
     (tmp_path / "suite").mkdir(exist_ok=True)
     table(tmp_path / "suite", "ab" * 10)
     (tmp_path / "suite" / "mine.toml").write_text("\ufeff" + text)
-    return requested_sources(
-        Workspace(tmp_path), FinetuneRequest("m", task=names, suite=tmp_path / "suite" / "mine.toml")
-    )
+    request = FinetuneRequest("m", task=names, suite=tmp_path / "suite" / "mine.toml")
+    sources = requested_sources(Workspace(tmp_path), request)
+    return sources, sources[0].suite
 
 
 OWN = "[tasks.mood]\ndata = 'data.csv'\ntext-column = 'review_text'\nLabel = 'mood'\n"

@@ -1,4 +1,4 @@
-"""Runs `sb` as a user does."""
+"""Runs `sb` as a user does, and prints tables in Markdown."""
 
 import json
 import subprocess
@@ -21,3 +21,13 @@ def finished_trials(home: Path) -> dict[tuple[str, str | None], list[dict]]:
         if trial["state"] == "done":
             found.setdefault((jobs[trial["job"]], trial["task"]), []).append(trial)
     return found
+
+
+def line(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|")
+
+
+def heading(*titles: str) -> None:
+    print()
+    line(*titles)
+    print("|---" * len(titles) + "|")

@@ -22,14 +22,21 @@ RTD = {"batch_size": 64, "lr": 2e-3, "generator_size": 0.5}
 FINETUNING = {"lr": 1.5e-3, "layer_decay": 1, "batch_size": 32, "epochs": 12, "seq_len": 64, "bias_correction": True}
 
 
-def queue(preset: str, args: argparse.Namespace) -> None:
-    kind = "bpe" if preset in ("roberta", "deberta") else "wordpiece"
+def small_tokenizer(kind: str, args: argparse.Namespace) -> Path:
     tokenizer = args.home / f"{kind}-tokenizer"
     if not tokenizer.exists():
         options = ("--corpus", args.corpus, "--kind", kind, "--vocab-size", 4096, "--out", tokenizer)
         sb(args.home, "tokenizer", "train", *options)
-    text = ("--corpus", args.corpus, "--tokenizer", tokenizer, "--milestones", "none")
-    task = ("--task", "genre", "--data", args.home / "genre", "--text-column", "premise", "--label-column", "genre")
+    return tokenizer
+
+
+def genre_options(home: Path) -> tuple[object, ...]:
+    return "--task", "genre", "--data", home / "genre", "--text-column", "premise", "--label-column", "genre"
+
+
+def queue(preset: str, args: argparse.Namespace) -> None:
+    tokenizer = small_tokenizer("bpe" if preset in ("roberta", "deberta") else "wordpiece", args)
+    text, task = ("--corpus", args.corpus, "--tokenizer", tokenizer, "--milestones", "none"), genre_options(args.home)
     for name, steps in ((f"{preset}-trained", args.steps), (f"{preset}-random", 0)):
         model = ("--model", preset, "--name", name, "--steps", steps)
         recipe, settings = ("fast", RTD) if "electra" in preset else ("paper", PRETRAINING)

@@ -14,7 +14,7 @@ from itertools import product
 from pathlib import Path
 from statistics import fmean, stdev
 
-from commands import sb
+from commands import heading, line, sb
 from genres import GENRE, write_genres
 
 from sb.scheduler.api import Bench, Job, Trial
@@ -144,16 +144,6 @@ class Study:
                 line(name, len(seeds), f"{seconds:.0f}", *tasks, f"{fmean(means):.1f}{spread}")
 
         return table
-
-
-def line(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|")
-
-
-def heading(*titles: str) -> None:
-    print()
-    line(*titles)
-    print("|---" * len(titles) + "|")
 
 
 def main() -> None:

@@ -1,17 +1,19 @@
 """What the speed benchmark trains: models with random weights, on real text or on tokens of the same lengths."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import transformers
 
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.presets import PRESETS, SEARCHES
 from sb.search_spaces.settings import Finetuning, Pretraining
-from sb.search_spaces.tasks import TASKS
+from sb.search_spaces.suites import OwnTask
+from sb.search_spaces.tasks import KNOWN_TASKS, TASKS, Task
 from sb.trainers import hub
 from sb.trainers.data.corpus.corpus import Corpus
 from sb.trainers.data.corpus.new_tokenizer import train_on
@@ -27,8 +29,10 @@ from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.data.toy_language import ToyLanguage
 from sb.trainers.finetune import Examples, Finetune, TaskData
 from sb.trainers.jobs.task_data import TaskLoader
+from sb.trainers.kinds.examples.describing import describe_task
 from sb.trainers.messages import finish
 from sb.trainers.models.encoder import Encoder
+from sb.trainers.models.formats import configs
 from sb.trainers.models.formats.load import FastWeights
 from sb.trainers.models.initial import initialise
 from sb.trainers.models.objectives import build_objective
@@ -37,6 +41,43 @@ from sb.trainers.pretrain import Pretrain
 
 # The shapes of google/bert_uncased_L-*: layers and width.
 BERTS = {"bert-tiny": (2, 128), "bert-mini": (4, 256), "bert-small": (4, 512), "bert-base": (12, 768)}
+_BASE = {"hidden_size": 768, "num_hidden_layers": 12, "num_attention_heads": 12, "intermediate_size": 3072}
+_PAST_PADDING = _BASE | {"max_position_embeddings": 514, "layer_norm_eps": 1e-5, "pad_token_id": 1}
+# Published configurations, as they differ from transformers' defaults.
+BASES = {
+    "base/distilbert": {"model_type": "distilbert"},
+    "base/xlm-r": {"model_type": "xlm-roberta", **_PAST_PADDING, "vocab_size": 250_002, "type_vocab_size": 1},
+    "base/mpnet": {"model_type": "mpnet", **_PAST_PADDING, "vocab_size": 30_527},
+    "base/deberta-v3": {
+        "model_type": "deberta-v2",
+        **_BASE,
+        "vocab_size": 128_100,
+        "relative_attention": True,
+        "position_buckets": 256,
+        "position_biased_input": False,
+        "pos_att_type": ["p2c", "c2p"],
+        "share_att_key": True,
+        "norm_rel_ebd": "layer_norm",
+    },
+    "base/modernbert": {"model_type": "modernbert", "classifier_pooling": "mean"},
+}
+
+
+class Published(NamedTuple):
+    """A task's files, in a folder of such tasks."""
+
+    folder: str
+    batch_size: int  # of the first trial of a search
+    columns: tuple[str, ...] = ()  # of a table with no header
+
+
+# One of each kind that GLUE lacks. Every second one shares a core, so the dearest goes with the cheapest.
+KINDS = {
+    "squad2": Published("squad2", 16),
+    "wnut17": Published("wnut17", 16),
+    "copa": Published("superglue/COPA", 16),
+    "goemotions": Published("goemotions", 32, ("text", "labels", "id")),
+}
 # The median length in tokens, and the spread of its logarithm.
 _LENGTHS = {"cola": (11, 0.35), "sst2": (10, 0.65), "mrpc": (52, 0.25), "stsb": (24, 0.45)}
 _LENGTHS |= {"qqp": (27, 0.4), "mnli": (36, 0.5), "qnli": (47, 0.35), "rte": (58, 0.55)}
@@ -47,6 +88,8 @@ def is_byte_level(model: str) -> bool:
 
 
 def shape_of(model: str) -> Shape:
+    if model in BASES:
+        return configs.shape_of(transformers.AutoConfig.for_model(**BASES[model]))
     if model in BERTS:
         layers, hidden = BERTS[model]
         sizes = {"embedding": hidden, "hidden": hidden, "layers": layers, "heads": hidden // 64, "ffn": 4 * hidden}
@@ -68,6 +111,7 @@ class Cell:
     model: str
     data: TaskData | Text
     batch_size: int
+    first_step: int = 0
 
     @property
     def name(self) -> str:
@@ -87,6 +131,19 @@ class Cell:
         )  # as those checkpoints bring
         weights = FastWeights(shape, encoder.state_dict(), pooler)
         return Finetune(weights, self.data, Finetuning.of(SEARCHES["rtd"].first, chosen), seed=0)
+
+    def batches(self, steps: int) -> list:
+        """A finetuning's are the same under any model, so the smallest is built."""
+        workload = (self if isinstance(self.data, Text) else replace(self, model="bert-tiny")).workload()
+        return [batch for step in range(steps) for batch in workload.micro_batches(self.first_step + step)]
+
+    def with_usual_padding(self, steps: int) -> "Cell":
+        """From the step whose batches have the median share of padding, since one long row would flatter `sb`."""
+        starts = 21
+        lengths = [batch.inputs.lengths for batch in self.batches(starts + steps - 1)]
+        real, padded = np.array([(rows.sum(), rows.max() * len(rows)) for rows in lengths]).T
+        shares = np.convolve(real, np.ones(steps), "valid") / np.convolve(padded, np.ones(steps), "valid")
+        return replace(self, first_step=int(shares.argsort()[starts // 2]))
 
 
 def _toy_documents() -> Iterator[str]:
@@ -126,3 +183,26 @@ def task_data(name: str, byte_level: bool, folder: Path | None, scratch: Path) -
             Encoded(Sequences(ids, 0 * ids, lengths), rng.integers(0, 2, count).astype(float)), [], []
         )
     return TaskData(task, splits, Facts())
+
+
+def in_one_segment(data: TaskData) -> TaskData:
+    """For a model that knows no second segment, and reads BERT's tokens in place of its own."""
+
+    def unmarked(split: Examples) -> Examples:
+        inputs = replace(split.encoded.inputs, types=0 * split.encoded.inputs.types)
+        return replace(split, encoded=replace(split.encoded, inputs=inputs))
+
+    return replace(data, splits={name: unmarked(split) for name, split in data.splits.items()})
+
+
+def published_task(name: str, tasks: Path) -> tuple[Task, Path]:
+    folder, _, columns = KINDS[name]
+    if name in KNOWN_TASKS:
+        return KNOWN_TASKS[name], tasks / folder
+    return describe_task(OwnTask(name, columns=columns), tasks / folder)
+
+
+@cache
+def published_data(name: str, tasks: Path, scratch: Path) -> TaskData:
+    task, place = published_task(name, tasks)
+    return TaskLoader(_tokenizer(False, True, scratch), scratch).load(task, str(place))

@@ -15,7 +15,7 @@ from sb.trainers.data.sequences import Sequences
 from sb.trainers.device import Hardware
 from sb.trainers.finetune import EVALUATION_BATCH
 from sb.trainers.models.formats.configs import config_of
-from sb.trainers.models.head import LabelledBatch
+from sb.trainers.models.head import CHOICE, SPANS, TOKENS, Head, LabelledBatch
 from sb.trainers.models.packing import rounded
 from sb.trainers.models.shape import Shape
 
@@ -54,6 +54,10 @@ def mend_deberta() -> None:
 def build(auto_class: type, shape: Shape, set_up: SetUp, **more: object) -> nn.Module:
     config = transformers.AutoConfig.for_model(**config_of(shape), **more)
     return auto_class.from_config(config, attn_implementation=set_up.attention)
+
+
+def has_sdpa(shape: Shape) -> bool:
+    return transformers.MODEL_MAPPING[transformers.CONFIG_MAPPING[shape.family]]._supports_sdpa
 
 
 def compile_model(model: nn.Module, set_up: SetUp) -> None:
@@ -111,12 +115,32 @@ class ReplacedTokens(nn.Module):
         return {"loss": functional.cross_entropy(logits, targets) + self.weight * detection}
 
 
-def padded(batch: LabelledBatch | MaskedBatch | Sequences, shape: Shape, multiple: int) -> dict[str, Tensor]:
+def labelled(arrays: dict[str, np.ndarray], batch: LabelledBatch, head: Head) -> dict[str, np.ndarray]:
+    """Padded inputs with their targets, as transformers' class for this head takes them."""
+    real = arrays["attention_mask"]
+    targets = batch.targets.astype(np.float32 if head.is_regression or head.is_multilabel else np.int64)
+    if head.form == SPANS:
+        starts, ends = targets.reshape(-1, 2).T.copy()
+        return arrays | {"start_positions": starts, "end_positions": ends}
+    if head.form == TOKENS:
+        labels = np.full(real.shape, -100)
+        labels.flat[np.flatnonzero(real)[batch.rows]] = targets
+        return arrays | {"labels": labels}
+    if head.form == CHOICE:
+        arrays = {name: array.reshape(*batch.rivals.shape, -1) for name, array in arrays.items()}
+    return arrays | {"labels": targets}
+
+
+def padded(
+    batch: LabelledBatch | MaskedBatch | Sequences, shape: Shape, head: Head | Pretraining, multiple: int
+) -> dict[str, Tensor]:
     inputs = batch if isinstance(batch, Sequences) else batch.inputs
     arrays = inputs.padded(shape.pad_id, rounded(inputs.lengths.max(), multiple))
     real = arrays["attention_mask"]
+    if not shape.types:
+        del arrays["token_type_ids"]
     if isinstance(batch, LabelledBatch):
-        arrays["labels"] = batch.targets.astype(np.float32)
+        arrays = labelled(arrays, batch, head)
     elif isinstance(batch, MaskedBatch):
         rows, arrays["labels"] = np.flatnonzero(real)[batch.rows], np.full(real.shape, -100)
         arrays["labels"].flat[rows] = batch.targets
@@ -127,12 +151,14 @@ def padded(batch: LabelledBatch | MaskedBatch | Sequences, shape: Shape, multipl
 class Stock:
     """The Trainer's step without its callbacks, data loader and logging, all of which would only slow it."""
 
-    def __init__(self, set_up: SetUp, shape: Shape, head: int | Pretraining) -> None:
+    def __init__(self, set_up: SetUp, shape: Shape, head: Head | Pretraining) -> None:
         self.set_up, self.shape, self.head = set_up, shape, head
         device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self.hardware = Hardware.find() if set_up.tuned else Hardware(device, "fp32")
-        if isinstance(head, int):
-            self.model = build(transformers.AutoModelForSequenceClassification, shape, set_up, num_labels=head)
+        if isinstance(head, Head):
+            more = {"problem_type": "multi_label_classification"} if head.is_multilabel else {}
+            auto_class = getattr(transformers, f"AutoModelFor{head.form}")
+            self.model = build(auto_class, shape, set_up, num_labels=head.outputs, **more)
         elif head.objective == "rtd":
             self.model = ReplacedTokens(shape, head, set_up)
         elif set_up.tuned:
@@ -144,11 +170,9 @@ class Stock:
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.hardware.precision == "fp16")
 
     def _call(self, batch: LabelledBatch | MaskedBatch | Sequences) -> dict[str, Tensor]:
-        tensors = padded(batch, self.shape, self.set_up.pad_to)
+        tensors = padded(batch, self.shape, self.head, self.set_up.pad_to)
         if not isinstance(self.model, ReplacedTokens | MaskedTokens):
             tensors.pop("rows", None)
-        if "labels" in tensors and self.head != 1:
-            tensors["labels"] = tensors["labels"].long()
         with self.hardware.autocast():
             return self.model(**{name: t.to(self.hardware.device, non_blocking=True) for name, t in tensors.items()})
 

@@ -55,7 +55,7 @@ class Optimizer:
         for name, parameter in self.parameters.items():
             decay = 0.0 if parameter.ndim < 2 or "bias" in name else settings.weight_decay
             self.groups[rates.get(parameter, 1.0), decay, parameter in matrices].append(parameter)
-        self.factors = torch.tensor([factor for factor, _, _ in self.groups], device=device)
+        self.factors = torch.tensor([float(factor) for factor, _, _ in self.groups], device=device)
         self.rates = torch.zeros_like(self.factors)
         self.count = torch.tensor(0.0 if settings.bias_correction else _PAST_CORRECTION, device=device)
         # fp16 needs its loss scaled up. A step that overflows is skipped, and halves the scale.

@@ -122,6 +122,8 @@ alter table reports add column test text;
 
 alter table control add column last_job integer not null default 0;
 
+update control set last_job = (select coalesce(max(id), 0) from jobs);
+
 drop trigger specs_never_change;
 
 create trigger specs_never_change before update of spec on jobs

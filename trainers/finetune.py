@@ -88,7 +88,8 @@ class Finetune:
     @torch.no_grad()
     def _set_loss(self) -> None:
         loss, settings, is_multilabel = self.model.task_loss, self.settings, self.model.head.is_multilabel
-        loss.teacher_weight, loss.temperature = settings.teacher_weight, settings.teacher_temperature
+        if self.train.taught is not None:
+            loss.teacher_weight, loss.temperature = settings.teacher_weight, settings.teacher_temperature
         power = _WEIGHT_POWERS.get(settings.class_weight, 0)
         if not (power or is_multilabel) or (found := self.kind.class_counts(self.train)) is None:
             return

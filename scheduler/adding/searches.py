@@ -19,7 +19,7 @@ from sb.search_spaces.presets import preset_name, suited, with_enough_steps
 from sb.search_spaces.settings import Finetuning
 from sb.search_spaces.specs import FinetuneSpec, Plugin, Reading, Weights
 from sb.store.database import Store
-from sb.store.lineage import job_weights, settled
+from sb.store.lineage import earlier_searches, job_weights, settled
 from sb.store.records import Job
 from sb.store.states import OPEN
 
@@ -49,6 +49,7 @@ def plan_searches(
         start = find_start(store, model)
     asked, tasks = int(request.settings.get("seq_len") or 0), list[tuple[TaskSource, int, Reading | None]]()
     for source in sources:
+        _check_folds(store, after, source)
         length, reading = asked or Finetuning.seq_len, None
         if source.task.own and start.awaits_vocabulary:
             raise InputError(
@@ -65,6 +66,17 @@ def plan_searches(
         start.check_length(length)
         tasks.append((source, length, reading))
     return Plan(start, start.facts, tasks, after.id if after else None)
+
+
+def _check_folds(store: Store, after: Job | None, source: TaskSource) -> None:
+    """Folds pool the train and dev rows, so one search's training rows would be the other's scored ones."""
+    for job in [after, *earlier_searches(store, after.spec)] if after and isinstance(after.spec, FinetuneSpec) else ():
+        assert isinstance(job.spec, FinetuneSpec)
+        is_same = job.task == source.task.name or (source.data is not None and job.spec.data == source.data)
+        if is_same and (job.spec.task.folds or source.task.folds):
+            raise InputError(
+                f"Job {job.id} trains on rows of {job.task} that this search would be scored on, given --folds."
+            )
 
 
 def add_searches(store: Store, request: FinetuneRequest, plan: Plan, given: Sequence[Plugin]) -> list[Job]:

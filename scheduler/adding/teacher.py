@@ -1,6 +1,7 @@
 """What a student takes from its teacher when it is queued, in pretraining or in finetuning."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from sb.scheduler.adding.starts import Start, pretraining_defaults
 from sb.scheduler.adding.task_sources import TaskSource
@@ -11,6 +12,7 @@ from sb.search_spaces.recipes import TEACHING
 from sb.search_spaces.settings import SHAPE_KEYS, Pretraining, Value
 from sb.search_spaces.spaces import Space, extremes
 from sb.search_spaces.specs import FinetuneSpec
+from sb.search_spaces.tasks import Task
 from sb.store.database import Store
 
 
@@ -32,6 +34,10 @@ class Teacher:
             raise InputError(
                 f"teacher_layers is at most {min(student.layers, self.shape.layers)}: the layers of both models."
             )
+        if student.pre_norm and student.architecture == "deberta":
+            return [f"This student has the pre-norm of {name}, which no DeBERTa class has, so it cannot be exported."]
+        if student.pre_norm and student.embedding not in (None, student.hidden):
+            return [f"This student can be exported, as a ModernBERT, only with --set embedding={student.hidden}."]
         if is_relative and student.architecture != "deberta":
             return [
                 f"{name} has no absolute positions, so this student must learn word order in training. "
@@ -67,7 +73,7 @@ def teaching_search(store: Store, names: Sequence[str], source: TaskSource) -> i
             is_same = (
                 job.facts.data == source.facts.data if job.facts.data and source.data else spec.data == source.data
             )
-            if not is_same or spec.task.labels != source.task.labels or spec.task.folds:
+            if not is_same or _as_read(spec.task) != _as_read(source.task):
                 raise InputError(f"Job {job.id} was queued on other examples of {job.task}, so it cannot teach these.")
             if source.task.kind == "qa":
                 raise InputError(
@@ -77,6 +83,11 @@ def teaching_search(store: Store, names: Sequence[str], source: TaskSource) -> i
     if names and len(set(found)) != 1:
         raise InputError(f"--teacher must name one search on {source.task.name}, and names {len(set(found))}.")
     return found[0] if found else None
+
+
+def _as_read(task: Task) -> Task:
+    """Without what has no bearing on which rows are trained on."""
+    return replace(task, title="", metrics=(), positive=1, has_test=False)
 
 
 def check_teachers(store: Store, names: Sequence[str], sources: Sequence[TaskSource]) -> None:

@@ -21,7 +21,11 @@ def compare(store: Store, a: str | None, b: str | None, study: str | None = None
             base, *others = study_rows(store, str(study))
             if not others:
                 raise InputError(f"The study {study} has only one variant.")
-            return [_of_variants(store, other, base) for other in others]
+            scored = [other for other in others if other.members] or others
+            notes = [f"{other.model} has no score yet" for other in others if other not in scored]
+            found = [_of_variants(store, other, base) for other in scored]
+            found[-1].notes.extend(notes)
+            return found
         named = chosen_variants(study_rows(store, study), [a, b]) if study else [variant_row(store, n) for n in (a, b)]
         if (
             len(variants := [row for row in named if row]) == 2

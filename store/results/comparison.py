@@ -69,7 +69,6 @@ def compare_rows(
     With no `split`, a task is compared on its test set if every row has a score on the same one.
     """
     rows, tasks, resampled, notes = [*a, *b], {}, [], []
-    of_recipes = min(len(a), len(b)) > 1
     for task in filter(a[0].jobs.__contains__, a[0].suite.titles):
         if not all(task in shared_tasks(store, a[0], row) for row in rows):
             continue
@@ -86,9 +85,13 @@ def compare_rows(
             raise InputError(f"A and B were scored on different {on} sets of {task}. Queue both again.")
         first, second = (np.concatenate([run.predictions for run in side]) for side in (runs[: len(a)], runs[len(a) :]))
         found = resample(a[0].metrics[task], runs[0].labels, first, second)
-        seeds = (len(first), len(second)) if repeated else None
-        if of_recipes:
-            found, seeds = found.grouped([len(run.predictions) for run in runs], len(a)), (len(a), len(b))
+        # The finetunings of one pretraining share its luck, so where there are several pretrainings each counts once.
+        sizes = [
+            [len(run.predictions) for run in side] if len(side) > 1 else [1] * len(side[0].predictions)
+            for side in (runs[: len(a)], runs[len(a) :])
+        ]
+        found = found.grouped([*sizes[0], *sizes[1]], len(sizes[0]))
+        seeds = (len(sizes[0]), len(sizes[1])) if min(map(len, sizes)) > 1 else None
         resampled.append(found)
         means = (fmean(run.score for run in side) for side in (runs[: len(a)], runs[len(a) :]))
         tasks[task] = Difference.of(next(means), next(means), difference(found), seeds, on)
@@ -98,8 +101,9 @@ def compare_rows(
         notes.append(f"not in the average, for want of two scores on the same data: {', '.join(left_out)}")
     counts, splits = [item.seeds for item in tasks.values() if item.seeds], {item.split for item in tasks.values()}
     seeds = (min(n for n, _ in counts), min(n for _, n in counts)) if len(counts) == len(tasks) else None
-    if of_recipes:  # a lucky pretraining is lucky on every task, so the tasks are not independent
-        estimate = difference(Runs(np.mean([found.scores for found in resampled], axis=0), len(a)))
+    if len(rows) > 2 and len({(len(found.scores), found.firsts) for found in resampled}) == 1:
+        # A lucky pretraining is lucky on every task, so the tasks are not independent.
+        estimate = difference(Runs(np.mean([found.scores for found in resampled], axis=0), resampled[0].firsts))
     else:
         estimate = mean_of(list(map(difference, resampled)))
     mean_a, mean_b = fmean(item.a for item in tasks.values()), fmean(item.b for item in tasks.values())

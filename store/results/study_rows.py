@@ -1,6 +1,5 @@
 """A study's table: a row for each variant, with the settings that differ and its difference from the first."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -102,8 +101,7 @@ def _columns(members: list[Variant]) -> list[dict[str, Any]]:
     keys = dict.fromkeys(key for item in members for key in item.options)
     values = {key: [item.options.get(key, _usual(item, key)) for item in members] for key in keys}
     differing = [key for key, found in values.items() if any(value != found[0] for value in found)]
-    short = {key: key if key.removeprefix(FINETUNE) in differing else key.removeprefix(FINETUNE) for key in differing}
-    return [{short[key]: values[key][index] for key in differing} for index in range(len(members))]
+    return [{key: values[key][index] for key in differing} for index in range(len(members))]
 
 
 def _usual(variant: Variant, key: str) -> Any:
@@ -115,14 +113,15 @@ def _usual(variant: Variant, key: str) -> Any:
 
 
 def _tidied(row: Row) -> Row:
-    """Its notes need not repeat the settings that stand in the columns."""
+    """Its notes need not repeat the settings that stand in the columns, nor those say their stage if it is plain."""
     notes = []
     for note in row.departures:
         head, colon, listed = note.rpartition(": ")
+        stage = "" if head == "pretraining settings" else FINETUNE
         kept = [
-            item
-            for item in listed.split(", ")
-            if not (re.match(r"\w+=", item) and item.partition("=")[0] in row.options)
+            item for item in listed.split(", ") if "=" not in item or stage + item.partition("=")[0] not in row.options
         ]
         notes += [f"{head}{colon}{', '.join(kept)}"] * bool(kept)
-    return replace(row, departures=list(dict.fromkeys(notes)))
+    short = {key: key.removeprefix(FINETUNE) for key in row.options if key.removeprefix(FINETUNE) not in row.options}
+    options = {short.get(key, key): value for key, value in row.options.items()}
+    return replace(row, departures=list(dict.fromkeys(notes)), options=options)

@@ -92,7 +92,8 @@ class TeachingJob(PretrainJob):
         if not shape.rotary:
             return shape
         local = tuple(n for n, source in enumerate(self._sources(settings)) if source in theirs.local)
-        return replace(shape, local=local, window=theirs.window, rotary_bases=theirs.rotary_bases)
+        types = 0 if shape.pre_norm and not theirs.types else shape.types  # or no ModernBERT could hold it
+        return replace(shape, types=types, local=local, window=theirs.window, rotary_bases=theirs.rotary_bases)
 
     def _sources(self, settings: Pretraining) -> list[int]:
         used = taught_layers(settings, self.teacher.shape.layers, self.teacher.shape.hidden)

@@ -167,7 +167,9 @@ class Encoder(nn.Module):
             if scores is None:
                 layout = layout.plus(MASKED * (distances.abs() > shape.window)[None])
             else:
-                layout = layout.plus(scores(signed_buckets(distances, scores.num_embeddings)).permute(2, 0, 1))
+                layout = layout.plus(
+                    scores(signed_buckets(distances, scores.num_embeddings)).permute(2, 0, 1).contiguous()
+                )
         if shape.rotary:
             turns = rotary_turns(batch["positions"], shape.hidden // shape.heads, shape.rotary_bases[is_local])
         return Places(layout, (), turns)

@@ -16,6 +16,7 @@ from sb.search_spaces.settings import Training
 from sb.trainers.data.corpus.masking import MaskedBatch
 from sb.trainers.device import Hardware, is_out_of_memory
 from sb.trainers.files import atomic
+from sb.trainers.models.classifier import Classifier
 from sb.trainers.models.encoder import Encoder
 from sb.trainers.models.packing import PackedModel
 from sb.trainers.models.shape import DROPOUT
@@ -118,7 +119,21 @@ def remembered(
     """The stored verdict on this device, torch and model. `check` gives it the first time."""
     encoders = [module for module in model.modules() if isinstance(module, Encoder)]
     shapes = [repr(item.shape.with_dropout(item.shape.dropout and DROPOUT)) for item in encoders]  # any rate but 0
-    kind = repr(type(model)), shapes, [name for name, _ in model.named_parameters()], settings.optimizer
+    kind: tuple[object, ...] = (
+        repr(type(model)),
+        shapes,
+        [name for name, _ in model.named_parameters()],
+        settings.optimizer,
+    )
+    if isinstance(model, Classifier):  # whatever its number of classes
+        loss = model.task_loss
+        kind += (
+            model.head.form,
+            model.head.is_multilabel,
+            model.head.is_regression,
+            loss.class_weights is None,
+            loss.teacher_weight > 0,
+        )
     path = folder / f"{fingerprint(hardware.name, hardware.precision, torch.__version__, execution, kind)}.json"
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():

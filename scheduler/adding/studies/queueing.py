@@ -21,7 +21,8 @@ from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.specs import PretrainSpec
 from sb.store.database import Store
-from sb.store.queue.edits import set_name
+from sb.store.lineage import is_spent
+from sb.store.queue.edits import retry, set_name
 from sb.store.records import Job
 from sb.store.states import OPEN
 from sb.store.studies import Variant, record_study, study_jobs, study_names
@@ -30,7 +31,8 @@ from sb.store.studies import Variant, record_study, study_jobs, study_names
 def submit_study(store: Store, file: str | Path, dry_run: bool = False) -> Added:
     path = locations.existing_path("The study", str(file))
     with at(str(file)), chdir(path.parent):
-        return _Study(store, read_study(path)).add(dry_run)
+        pretrained = {job.model: spec.origin for job, spec in references.pretrainings(store) if not spec.start}
+        return _Study(store, read_study(path, pretrained)).add(dry_run)
 
 
 class _Study:
@@ -69,12 +71,13 @@ class _Study:
         return replace(self.plans[key], start=find_start(self.store, model)) if job else self.plans[key]
 
     def add(self, dry_run: bool) -> Added:
-        store, name, added = self.store, self.plan.name, self.added
+        store, name = self.store, self.plan.name
         with adding(store, dry_run):
             before = study_jobs(store, name) if name in study_names(store) else []
-            members = [Variant(item.name, item.options, self._add_variant(item, before)) for item in self.plan.variants]
+            self._retry(before)
+            members, added = self._add_variants(before), self.added
             record_study(store, name, members)
-            kept = {job.id for job in added.jobs}
+            kept = {number for job in added.jobs for number in (job.id, *job.spec.parents)}
             if left := [str(job.id) for job in before if job.id not in kept and job.state in OPEN]:
                 added.notes.append(
                     f"The study no longer has these jobs, which are still queued: `sb queue cancel {' '.join(left)}`."
@@ -84,6 +87,29 @@ class _Study:
         facts = [facts for _, facts, _ in self.specs.values()]
         added.notes.extend(differences(self.plan.provenance, jobs, facts, list(sources.values())))
         return replace(added, sources=list(sources.values()), jobs=sorted(jobs, key=lambda job: job.id))
+
+    def _retry(self, before: Sequence[Job]) -> None:
+        """Jobs that were cancelled or have failed go on where they stopped, if the study still has them."""
+        store = self.store
+        if not (
+            stopped := [job.id for job in before if job.state in ("cancelled", "failed") and not is_spent(store, job)]
+        ):
+            return
+        store.db.execute("savepoint trying")
+        for job in stopped:
+            retry(store, job)
+        self._add_variants(before)
+        store.db.execute("rollback to trying")
+        wanted = [job for job in stopped if job in {other.id for other in self.added.jobs}]
+        self.added = Added([], study=self.plan.name)
+        for job in wanted:
+            retry(store, job)
+        self.added.notes.extend(
+            [f"Queued again, from where they stopped: {', '.join(map(str, wanted))}."] * bool(wanted)
+        )
+
+    def _add_variants(self, before: Sequence[Job]) -> list[Variant]:
+        return [Variant(item.name, item.options, self._add_variant(item, before)) for item in self.plan.variants]
 
     def _add_variant(self, variant: VariantPlan, before: Sequence[Job]) -> list[Job]:
         own, starts = list[Job](), list[Job | None]()
@@ -97,26 +123,32 @@ class _Study:
         for job in starts or [None]:
             for key, tuning in variant.finetunings:
                 with at(f"{key}, for {variant.key}" if key != variant.key else key):
+                    is_own = any(source.task.own for source in self._sources(tuning))
+                    if job and is_own and find_start(self.store, f"job:{job.id}").awaits_vocabulary:
+                        self.added.notes.append(
+                            f"{job.model} has yet to choose its words. Add the study again once it has begun, "
+                            "to queue its searches."
+                        )
+                        continue
                     plan = self._plan(tuning, f"job:{job.id}" if job else tuning.model[0], job)
                     own += add_planned(self.store, tuning, plan, self.added)
         return [*filter(None, starts), *own]
 
     def _free_name(self, request: PretrainRequest, spec: PretrainSpec, facts: Facts, before: Sequence[Job]) -> None:
-        """A variant that was edited hands its name on, and takes it back if the edit is undone."""
+        """A variant that was edited hands its name on. One that the study has under another name takes this one."""
         store, name = self.store, spec.name
-        jobs = [job for job, _ in references.pretrainings(store)]
-        holder = next((job for job in jobs if job.model == name), None)
-        if holder is None or find_duplicate(store, spec, request.trials, facts):
+        if find_duplicate(store, spec, request.trials, facts):
             return
-        if holder.id not in {job.id for job in before}:
-            raise InputError(f"job {holder.id} is named {name!r}, and is no part of this study. Rename or remove it.")
-        set_name(store, holder, f"{name}-old{holder.id}")
-        self.added.notes.append(
-            f"{name} has changed. Job {holder.id}, its earlier pretraining, is now {name}-old{holder.id}."
-        )
-        for job in jobs:
-            if job.model == f"{name}-old{job.id}" and find_duplicate(
-                store, replace(spec, name=job.model), request.trials, facts
-            ):
+        jobs = [job for job, _ in references.pretrainings(store) if job.model.startswith(f"{self.plan.name}/")]
+        for holder in (job for job in jobs if job.model == name):
+            if holder.id not in {job.id for job in before}:
+                raise InputError(
+                    f"job {holder.id} is named {name!r}, and is no part of this study. Rename or remove it."
+                )
+            set_name(store, holder, old := f"{name}-old{holder.id}")
+            self.added.notes.append(f"Job {holder.id}, the earlier pretraining of {name}, is now {old}.")
+        for job in (job for job in jobs if job.model not in self.specs):
+            if find_duplicate(store, replace(spec, name=job.model), request.trials, facts):
+                references.check_name(store, name, None if spec.start else spec.origin)
                 set_name(store, job, name)
                 return

@@ -49,8 +49,8 @@ def at(key: str) -> Iterator[None]:
         raise InputError(f"{key}: {error}") from None
 
 
-def read_study(path: Path) -> StudyPlan:
-    """Paths stay as they are written, relative to the file."""
+def read_study(path: Path, pretrained: Mapping[str, str | None]) -> StudyPlan:
+    """Paths stay as they are written, relative to the file. `pretrained` has the preset of each job's name."""
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise InputError(f"it is larger than the limit of {_MAX_BYTES >> 20} MB for a study.")
@@ -68,10 +68,13 @@ def read_study(path: Path) -> StudyPlan:
     tuning = {key: _options(key, table, FinetuneRequest, Finetuning) for key, table in zip(keys, tables, strict=True)}
     with at("variants"):
         named = _table(top.get("variants", {}), keep_keys=True) or _implied_variants(shared, tuning)
-    plans = list[VariantPlan]()
+    plans, at_hand = (
+        list[VariantPlan](),
+        {preset for job, preset in pretrained.items() if not job.startswith(f"{name}/")},
+    )
     for variant, table in named.items():
         key = f"variants.{_name('variants', variant)}" if "variants" in top else "pretrain" if shared else "finetune"
-        plans += _plans(name, variant, key, table, shared, tuning)
+        plans += _plans(name, variant, key, table, shared, tuning, at_hand)
         if len(plans) > MAX_VARIANTS:
             raise InputError(f"it has more than the limit of {MAX_VARIANTS} variants.")
     if len({plan.name for plan in plans}) < len(plans):
@@ -171,7 +174,13 @@ def _exactly(value: Any) -> str:
 
 
 def _plans(
-    study: str, variant: str, key: str, given: object, shared: Options, tuning: dict[str, Options]
+    study: str,
+    variant: str,
+    key: str,
+    given: object,
+    shared: Options,
+    tuning: dict[str, Options],
+    at_hand: set[str | None],
 ) -> Iterator[VariantPlan]:
     with at(key):
         table = _table(given)
@@ -183,11 +192,12 @@ def _plans(
         models = several(text)("model", pretrain.get("model") or first.get("model") or ())
         if len(models) != 1:
             raise InputError(f"it needs one model, here or under [pretrain], and has {len(models)}.")
-        is_preset = preset_name(models[0]) or own_preset(
-            read_plugins(several(text)("plugin", pretrain.get("plugin", ()))), models[0]
+        theirs = own_preset(read_plugins(several(text)("plugin", pretrain.get("plugin", ()))), models[0])
+        preset = theirs.name if theirs else preset_name(models[0])
+        # A model that stands alone in its table is used as it is, unless it is a preset that is yet to be made.
+        pretrains = bool(
+            own.keys() - {"model"} or (shared and not own) or (preset and (shared or preset not in at_hand))
         )
-        # A model that stands alone in its table is used as it is, unless it is a preset for [pretrain] to make.
-        pretrains = bool(own.keys() - {"model"} or (shared and (is_preset or not own)))
         grid = {name: values for item in tunings.values() for name, values in item["set"].items() if len(values) > 1}
         cells = list(product(_grid(pretrain["set"] if pretrains else {}), _grid(grid)))
     for (settings, words), (tuned, more) in cells:

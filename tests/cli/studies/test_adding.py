@@ -86,3 +86,30 @@ def test_the_papers_table_is_five_pretrainings_and_forty_searches(call):
         10**6,
     ]
     assert [job["trials"] for job in jobs if job["kind"] == "finetune"] == [10] * 40
+
+
+def test_a_value_that_becomes_a_grid_keeps_its_jobs_and_a_cancelled_study_goes_on(study, call, store):
+    bench = Bench()
+    bench.study(study(variants={"a": {"set": {"lr": 1e-3}}}))
+    call("queue cancel 1 2 3")
+    jobs = bench.study(study(variants={"a": {"set": {"lr": [1e-3, 2e-3]}}}))
+    assert [(job.id, job.model, job.state) for job in store.jobs()[::3]] == [
+        (1, "places/a,lr=0.001", "queued"),
+        (4, "places/a,lr=0.002", "queued"),
+    ]
+    assert len(jobs) == len(store.jobs("queued")) == 6
+
+
+def test_a_preset_that_stands_alone_is_never_another_variants_pretraining(call, store, tmp_path):
+    text = (
+        "[variants.short]\nmodel = 'electra'\nsteps = 9\n[variants.paper]\nmodel = 'electra'\n[finetune]\ntask = 'rte'"
+    )
+    (tmp_path / "s.toml").write_text(text)
+    for _ in range(2):
+        assert "cancel" not in call(f"queue add study {tmp_path / 's.toml'}").err
+    assert [(job.model, job.spec.settings.get("steps")) for job in store.jobs()] == [
+        ("s/short", 9),
+        ("s/short", None),
+        ("s/paper", 1_000_000),
+        ("s/paper", None),
+    ]

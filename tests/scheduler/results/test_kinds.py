@@ -17,7 +17,7 @@ from sb.scheduler.running.in_process import run_in_process
 from sb.trainers import winner
 from sb.trainers.jobs.finetuning import FinetuneJob
 from sb.trainers.messages import finish
-from support import stock_model
+from support import NEWER_FAMILIES, stock_model
 from trial_runs import assignment, broken_run, reports
 
 QUICK = {"seq_len": 32, "lr": 3e-3, "epochs": 4, "batch_size": 16, "layer_decay": 1}
@@ -178,3 +178,30 @@ def test_a_finetuned_model_teaches_a_pretraining(model, store, language, tmp_pat
     bench.finetune("electra", "mine", data=tmp_path / "task", trials=1, settings=QUICK)
     run(store)
     assert "its teacher: finetuned on mine" in bench.best("electra")[0].departures
+
+
+@pytest.mark.parametrize("folds", [(3, 0), (0, 3)])
+def test_folds_never_score_rows_that_the_first_weights_were_trained_on(folds, model, tmp_path):
+    bench, data = Bench(), classes(tmp_path / "task")
+    [first] = bench.finetune(model, "mine", data=data, folds=folds[0])
+    with pytest.raises(InputError, match="trains on rows of mine"):
+        bench.finetune(f"job:{first.id}", "mine", data=data, folds=folds[1])
+
+
+@pytest.mark.parametrize("name", NEWER_FAMILIES)
+def test_each_family_teaches_a_student_that_exports_and_is_pretrained_further(
+    name, tokenizer, store, language, tmp_path
+):
+    stock_model(name).save_pretrained(teacher := tmp_path / "teacher")
+    tokenizer.stock.save_pretrained(teacher)
+    bench, text = Bench(), {"corpus": language / "corpus.txt", "steps": 2, "milestones": "none"}
+    bench.pretrain("roberta", teacher=teacher, settings={"layers": 2, "hidden": 16, "ffn": 32, "seq_len": 32}, **text)
+    bench.pretrain(teacher, name="further", settings={"seq_len": 32, "batch_size": 4}, **text)
+    run(store)
+    found = []
+    for model in ("roberta", "further"):
+        export(store, model, None, tmp_path / model)
+        loaded, info = transformers.AutoModel.from_pretrained(tmp_path / model, output_loading_info=True)
+        assert not info["missing_keys"]
+        found.append(loaded.config.model_type)
+    assert found == ["modernbert" if name == "modernbert" else "roberta", stock_model(name).config.model_type]

@@ -23,7 +23,7 @@ def gc(
         show_json([{"path": str(item.path), "what": item.what, "bytes": item.bytes} for item in found])
     elif found:
         rows = [(item.path.relative_to(store.workspace.root), size(item.bytes), item.what) for item in found]
-        show_table(("Path", "Size", "What"), rows, right=("Size",))
+        show_table(("Path", "Size", "What"), rows, right=("Size",), names=("Path",))
         show(f"{'Would free' if dry_run else 'Freed'} {size(sum(item.bytes for item in found))}.")
     else:
         show("Nothing to free.")

@@ -10,8 +10,8 @@ import typer
 from sb.cli import demo, doctor, gc, pause, run, tokenizer
 from sb.cli.options import Home
 from sb.cli.output import say
-from sb.cli.progress import history, status
-from sb.cli.queue import add, edit
+from sb.cli.progress import history, status, wait
+from sb.cli.queue import add, edit, remove, rerun
 from sb.cli.repeats import refuse_repeats
 from sb.cli.results.commands import COMMANDS as RESULTS
 from sb.search_spaces.errors import InputError
@@ -35,13 +35,16 @@ add_app.command("study")(add.study)
 queue_app.command("list")(edit.list_jobs)
 tokenizer_app.command()(tokenizer.train)
 _COMMANDS: tuple[Callable[..., None], ...] = (
-    *(run.run, status.status, history.logs, history.show_job, pause.pause, pause.resume),
+    *(run.run, status.status, history.logs, history.show_job, wait.wait, pause.pause, pause.resume),
     *RESULTS,
     *(gc.gc, doctor.doctor, demo.demo),
 )
 for command in _COMMANDS:
     app.command({"show_job": "show", "evaluate": "eval"}.get(command.__name__))(command)
-_EDITS: tuple[Callable[..., None], ...] = (edit.cancel, edit.retry, edit.extend, edit.move)
+_EDITS: tuple[Callable[..., None], ...] = (
+    *(edit.cancel, edit.retry, edit.extend, edit.move),
+    *(remove.remove, edit.rename, rerun.rerun),
+)
 for command in _EDITS:
     queue_app.command()(command)
 

@@ -1,5 +1,6 @@
 """`sb` from Python: queue jobs, run them and read the results."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -12,6 +13,7 @@ from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest, Reque
 from sb.scheduler.adding.studies.queueing import submit_study
 from sb.scheduler.adding.studies.writing import write_study
 from sb.scheduler.adding.submit import Added, submit
+from sb.scheduler.housekeeping import Housekeeping
 from sb.scheduler.naming.locations import existing_path
 from sb.scheduler.results import evaluation, lookup
 from sb.scheduler.results.compare import compare
@@ -51,7 +53,7 @@ def _queuing[**P](kind: Callable[P, Request]) -> Callable[Concatenate[Bench, P],
     return method
 
 
-class Bench:
+class Bench(Housekeeping):
     """A workspace. Arguments mean what the commands' options do, and bad input raises `InputError`.
 
     A job that the workspace has already is returned, and not added again, so a cell can be run twice.
@@ -77,7 +79,8 @@ class Bench:
         # A process of its own: it takes over the signals, and frees the GPU's memory when it ends.
         command = [sys.executable, "-P", "-m", "sb.cli", "run", f"--home={self._store.workspace.root}"]
         command.append(f"--device={device}")
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as runner:
+        unwrapped = os.environ | {"COLUMNS": ""}
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace", env=unwrapped) as runner:
             assert runner.stderr
             lines = []
             try:

@@ -52,3 +52,8 @@ class Facts:
         """The names of those that both know, and that differ."""
         known = self.known()
         return [key for key, value in other.known().items() if known.get(key, value) != value]
+
+
+def fact_in_words(changed: list[str]) -> str:
+    """What to tell a user of the names that `contradicted_by` returns."""
+    return "test set" if changed == ["test"] else changed[0].replace("_", " ")

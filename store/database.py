@@ -257,8 +257,9 @@ class Store:
         if self.db.journal_mode == "wal":  # with any other, a power cut could then damage the file
             self.db.execute("pragma synchronous = normal")
         with self.transaction():
-            self.db.execute(sql, [progress and json.dumps(progress), seconds, in_steps, trial.job, trial.number])
-            if progress and progress.get("loss") is not None:
+            values = [progress and json.dumps(progress), seconds, in_steps, trial.job, trial.number]
+            exists = self.db.execute(sql, values).rowcount  # its job may just have been removed
+            if exists and progress and progress.get("loss") is not None:
                 point = [100 * progress["step"] // progress["steps"], progress["step"], progress["loss"]]
                 self.db.execute("replace into losses values (?, ?, ?, ?, ?)", [trial.job, trial.number, *point])
         self.db.execute("pragma synchronous = full")
@@ -280,7 +281,7 @@ class Store:
     def add_event(self, job: int, trial: int | None, kind: str, **detail: object) -> None:
         text = json.dumps({key: value for key, value in detail.items() if value is not None})
         with self.transaction():
-            self._insert("events", job=job, trial=trial, kind=kind, detail=text)
+            self._insert("events", id=self.last_event() + 1, job=job, trial=trial, kind=kind, detail=text)
 
     def events(self, after: int = 0, job: int | None = None) -> list[Event]:
         where, values = ("", [after]) if job is None else ("and job = ?", [after, job])
@@ -288,8 +289,17 @@ class Store:
             Event.of(row) for row in self.db.query(f"select * from events where id > ? {where} order by id", values)
         ]
 
+    def news(self, after: int, job: int | None = None) -> list[tuple[Event, Job]]:
+        """Events with their jobs, in one view: a job may be removed at any time."""
+        with self.transaction(write=False):
+            events = self.events(after, job)
+            jobs = {number: self.job(number) for number in {event.job for event in events}}
+        return [(event, jobs[event.job]) for event in events]
+
     def last_event(self) -> int:
-        return int(self.db.execute("select coalesce(max(id), 0) from events").fetchone()[0])
+        """Those of removed jobs count, so that whoever follows the events by number misses none."""
+        sql = "select max(last_event, (select coalesce(max(id), 0) from events)) from control"
+        return int(self.db.execute(sql).fetchall()[0][0])
 
     # Only names written in this file reach the SQL text below; values are bound.
 

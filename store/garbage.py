@@ -33,24 +33,43 @@ def tidy(store: Store, job: Job, in_use: Collection[int] = ()) -> None:
     """Of the trials that have ended, keep only the winner's files, and those that a worker is still writing."""
     for path, _ in _leftovers(store, job, in_use):
         _remove(path)
+    if not in_use and not store.db["jobs"].count_where("id = ?", [job.id]):  # it was removed under its worker
+        remove_orphans(store)
 
 
 def tidy_all(store: Store) -> None:
     """For a moment at which no trial has a worker. A kill may have come between a trial's end and its tidying."""
     for job in store.jobs():
         tidy(store, job)
+    remove_orphans(store)
+
+
+def remove_orphans(store: Store) -> None:
+    """The folders of removed jobs. Nothing reads them, so half of one does no harm, and two processes may be at it."""
+    for folder in _orphans(store):
+        if folder.is_symlink():
+            folder.unlink(missing_ok=True)
+        else:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def disk_bytes(path: Path) -> int:
+    return sum(map(_size, (path, *path.rglob("*"))))
 
 
 def collect(store: Store, dry_run: bool = False) -> list[Garbage]:
     """Also removes what could still save time: cancelled jobs' checkpoints, and the caches once no job is left."""
-    workspace, found = store.workspace, []
+    workspace, found = store.workspace, list[Garbage]()
 
     def drop(path: Path, what: str) -> None:
         if path.parent.resolve() == path.parent and not path.is_symlink():  # a link may lead out of the workspace
-            found.append(Garbage(path, what, sum(map(_size, (path, *path.rglob("*"))))))
+            found.append(Garbage(path, what, disk_bytes(path)))
             if not dry_run:
                 _remove(path)
 
+    found += [Garbage(folder, f"files of removed job {folder.name}", disk_bytes(folder)) for folder in _orphans(store)]
+    if not dry_run:
+        remove_orphans(store)
     for job in store.jobs():
         for path, what in _leftovers(store, job):
             drop(path, what)
@@ -74,6 +93,15 @@ def clear_trials(store: Store, job: Job) -> None:
     """Remove every trial's files, so that the unfinished ones start again."""
     _remove(_trash(store.workspace.trials(job.id)))
     _remove(store.workspace.trials(job.id))
+
+
+def _orphans(store: Store) -> list[Path]:
+    """A number that this database never gave out is left alone: the database may be an older copy."""
+    folders = {int(folder.name): folder for folder in store.workspace.jobs.glob("[1-9]*") if folder.name.isdecimal()}
+    with store.transaction(write=False):
+        [(last,)] = store.db.execute("select last_job from control").fetchall()
+        known = {number for (number,) in store.db.execute("select id from jobs").fetchall()}
+    return [folder for number, folder in sorted(folders.items()) if number <= last and number not in known]
 
 
 def _leftovers(store: Store, job: Job, in_use: Collection[int] = ()) -> Iterator[tuple[Path, str]]:

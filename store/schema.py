@@ -184,6 +184,11 @@ def third(db: Database) -> None:
     _execute(db, _THIRD)
 
 
+@migrations(name="004_event_numbers_outlive_their_jobs")
+def fourth(db: Database) -> None:
+    db.execute("alter table control add column last_event integer not null default 0")
+
+
 def migrate(db: Database) -> None:
     """Views hold no data, so they are made anew. To change one, append a migration, even an empty one."""
     for name in VIEWS:

@@ -21,6 +21,7 @@ settings.load_profile("seeded")
 def isolated(request, monkeypatch, tmp_path):
     """No test touches the user's workspace, and only those on real data reach the Hub."""
     monkeypatch.setenv("SB_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("COLUMNS", raising=False)
     if not request.node.get_closest_marker("real_data"):
         monkeypatch.setenv("HF_HUB_OFFLINE", "1")
         monkeypatch.setenv("HF_HOME", str(tmp_path / "huggingface"))

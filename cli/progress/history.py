@@ -1,20 +1,21 @@
 """`sb logs` and `sb show`: what has happened to a job."""
 
 import json
-import textwrap
+import sys
 import time
 from dataclasses import asdict
 from datetime import datetime
-from functools import lru_cache
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from sb.cli.layout import wrap
 from sb.cli.options import Format, FormatOption, Home, open_store
-from sb.cli.output import printable, show, show_json, show_table
+from sb.cli.output import WIDTH, printable, prose, show, show_json, show_table, width_of
 from sb.cli.progress.curve import curve
 from sb.cli.progress.phrases import event_line, outlook, positions
 from sb.cli.progress.status import status_fields
+from sb.scheduler.adding.forecast import forecast
 from sb.search_spaces.errors import InputError
 from sb.store.queue.summaries import summarise
 from sb.store.records import Event
@@ -29,19 +30,19 @@ def logs(
     format: FormatOption = Format.table,
     home: Home = None,
 ) -> None:
-    """Print what has happened: starts, results, notices, and failures with the worker's last output."""
+    """Print what has happened. That is starts, results, notices, and failures with the worker's last output."""
     store = open_store(home)
-    only, find_job, seen = None if job is None else store.job(job).id, lru_cache(store.job), 0
+    only, seen = None if job is None else store.job(job).id, 0
     if format is Format.json:
         if follow:
             raise InputError("A JSON list has an end, so --format json cannot go with --follow.")
         show_json(list(map(asdict, store.events(job=only))))
         return
     while True:
-        for event in store.events(seen, only):
-            seen, lines = event.id, [f"{_clock(event)} {event_line(event, find_job(event.job))}"]
-            lines += [f"    | {line}" for line in event.detail.get("log", "").splitlines()]
-            print(printable("\n".join(lines)), flush=follow)
+        for event, owner in store.news(seen, only):
+            seen, lines = event.id, [prose(f"{_clock(event)} {event_line(event, owner)}", sys.stdout, "    ")]
+            lines += [printable(f"    | {line}") for line in event.detail.get("log", "").splitlines()]
+            print("\n".join(lines), flush=follow)
         if not follow:
             return
         time.sleep(_FOLLOW_SECONDS)
@@ -55,7 +56,7 @@ def show_job(
     format: FormatOption = Format.table,
     home: Home = None,
 ) -> None:
-    """Show one job: its resolved spec, its attempts with their versions, and a loss curve."""
+    """Show one job in full. That is its resolved spec, its attempts with their versions, and a loss curve."""
     store = open_store(home)
     found, trials = store.job(job), store.trials(store.job(job).id)
     summary = next(item for item in summarise(store) if item.job.id == job)
@@ -74,7 +75,7 @@ def show_job(
         }
         loss = drawn and {"trial": drawn.number, "points": losses}
         fields = {"spec": spec, "facts": found.facts.known(), "tokens_seen": seen.tokens, "passes": seen.passes}
-        show_json(status_fields(summary) | fields | lists | {"loss": loss})
+        show_json(status_fields(summary, forecast(store, [summary])) | fields | lists | {"loss": loss})
         return
     show(f"Job {job}: {found.title}, {summary.state}")
     show("; ".join(filter(None, (outlook(summary), *positions(summary), summary.reason))))
@@ -101,7 +102,7 @@ def _show_attempts(attempts: list[Event]) -> None:
     keys = ("step", "device", "precision", "threads")
     show()
     rows = [(_clock(event), event.trial, *map(event.detail.get, keys)) for event in attempts]
-    show_table(("Attempt", "Trial", "From step", "Device", "Precision", "Threads"), rows, right=("From step",))
+    show_table(("Attempt", "Trial", "From step", "Device", "Precision", "Threads"), rows, right=("From step",), keys=2)
     before = None
     for event in attempts:
         if (versions := event.detail.get("versions")) != before:
@@ -113,12 +114,12 @@ def _words(value: Any, inner: bool = True) -> str:
         text = " ".join(f"{key}={_words(item)}" for key, item in value.items() if item is not None)
         return f"({text})" if inner else text or "none"
     if isinstance(value, list):
-        return ",".join(map(_words, value)) or "none"
+        return ", ".join(map(_words, value)) or "none"
     return value if isinstance(value, str) else "none" if value is None else json.dumps(value)
 
 
 def _paragraph(text: str) -> str:
-    return textwrap.fill(f"  {text}", 80, subsequent_indent="      ", break_long_words=False, break_on_hyphens=False)
+    return "\n".join(wrap(f"  {text}", width_of(sys.stdout) or WIDTH, "      "))
 
 
 def _clock(event: Event) -> str:

@@ -1,6 +1,11 @@
 """Progress and events in words."""
 
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+from typing import Any
+
 from sb.cli.output import duration, number
+from sb.scheduler.adding.forecast import Forecast
 from sb.search_spaces.footnotes.protocol import show_all
 from sb.store.queue.summaries import Summary
 from sb.store.records import WAITING, Event, Job, Standing
@@ -15,14 +20,22 @@ def positions(summary: Summary) -> list[str]:
 
 
 def position(standing: Standing, running: bool) -> str:
-    progress, parts = standing.trial.progress or {}, [f"trial {standing.trial.number}"]
-    if "step" in progress:
-        parts.append(f"step {progress['step']:,}/{progress['steps']:,}")
+    progress, name = standing.trial.progress or {}, f"trial {standing.trial.number}"
     if not running:
-        return ", ".join(parts)
-    phase = progress.get("phase", "starting")
-    if phase == WAITING:
-        return ", ".join([*parts, "waits for earlier trials" if standing.provisional else "waits for a worker"])
+        return ", ".join([name, *_step(progress)])
+    if progress.get("phase") == WAITING:
+        cause = "waits for earlier trials" if standing.provisional else "waits for a worker"
+        return ", ".join([name, *_step(progress), cause])
+    return ", ".join([name, *activity(progress)])
+
+
+def _step(progress: Mapping[str, Any]) -> list[str]:
+    return [f"step {progress['step']:,}/{progress['steps']:,}"] if "step" in progress else []
+
+
+def activity(progress: Mapping[str, Any]) -> list[str]:
+    """What a trial that has a worker is doing, and how fast."""
+    phase, parts = progress.get("phase", "starting"), _step(progress)
     if phase == TOKENIZING:
         parts.append(f"tokenizing {progress['done'] / 1e6:,.1f}M of about {progress['total'] / 1e6:,.1f}M tokens")
     elif phase == SHRINKING and progress["total"]:
@@ -33,7 +46,7 @@ def position(standing: Standing, running: bool) -> str:
         parts.append(f"loss {progress['loss']:.3f}")
     if progress.get("steps_per_second"):
         parts.append(f"{progress['steps_per_second']:.3g} steps/s")
-    return ", ".join(parts)
+    return parts
 
 
 def outlook(summary: Summary) -> str:
@@ -44,6 +57,36 @@ def outlook(summary: Summary) -> str:
     if left is not None:
         parts.append(f"{duration(left)} left")
     return ", ".join(parts)
+
+
+def time_left(ahead: Forecast) -> str:
+    """Of all the jobs in the forecast, which has at least one."""
+    jobs = f"{ahead.jobs:,} job{'s' * (ahead.jobs > 1)} to finish"
+    if ahead.unknown == ahead.jobs:
+        return jobs
+    without = f", without the {ahead.unknown} that cannot be estimated" * bool(ahead.unknown)
+    return f"{jobs}, in roughly {duration(ahead.seconds)}{without}"
+
+
+def task_label(job: Job) -> str:
+    return "pretraining" if job.task is None else job.task + " seeds" * bool(job.repeats)
+
+
+def job_numbers(jobs: Iterable[Job | int]) -> str:
+    """Such as `job 4`, or `jobs 1, 2, 7-9`."""
+    numbers, parts = sorted(job if isinstance(job, int) else job.id for job in jobs), []
+    for _, members in groupby(enumerate(numbers), key=lambda item: item[1] - item[0]):
+        run = [str(number) for _, number in members]
+        parts += [f"{run[0]}-{run[-1]}"] if len(run) > 2 else run
+    return f"job{'s' * (len(numbers) > 1)} {', '.join(parts)}"
+
+
+def notes(remarks: Iterable[tuple[Job, str]]) -> list[str]:
+    """A line for each remark, which names all the jobs that it is true of."""
+    jobs: dict[str, list[Job]] = {}
+    for job, remark in remarks:
+        jobs.setdefault(remark, []).append(job)
+    return [f"{job_numbers(members).capitalize()}: {remark}" for remark, members in jobs.items()]
 
 
 def event_line(event: Event, job: Job) -> str:

@@ -1,17 +1,21 @@
-"""`sb queue list`, `cancel`, `retry`, `extend` and `move`."""
+"""`sb queue list`, `cancel`, `retry`, `rename`, `extend` and `move`."""
 
 import sys
 from typing import Annotated
 
 from typer import Argument, Option
 
-from sb.cli.options import Format, FormatOption, Home, open_store
-from sb.cli.output import show, show_json, show_table
+from sb.cli.options import Format, FormatOption, Home, Study, open_store
+from sb.cli.output import say, show, show_json, show_table
+from sb.cli.progress.phrases import job_numbers, task_label
+from sb.scheduler.naming import renaming
 from sb.search_spaces.errors import InputError
 from sb.store.queue import edits
+from sb.store.queue.selection import Selection, studies_of
 from sb.store.queue.summaries import Summary, summarise
 
 Jobs = Annotated[list[int], Argument(metavar="JOB...", help="Job numbers.")]
+SomeJobs = Annotated[list[int] | None, Argument(metavar="[JOB...]", help="Job numbers, in place of --study.")]
 NO_JOBS = "No jobs yet. Start with `sb queue add --help`, or try `sb demo`."
 _ENDS = {"first": 1, "top": 1, "front": 1, "last": sys.maxsize, "bottom": sys.maxsize, "back": sys.maxsize}
 
@@ -21,28 +25,49 @@ def job_fields(summary: Summary) -> dict[str, object]:
     return {"id": job.id, "kind": job.kind, "model": job.model, "task": job.task, "state": summary.state}
 
 
-def list_jobs(format: FormatOption = Format.table, home: Home = None) -> None:
+def list_jobs(study: Study = None, format: FormatOption = Format.table, home: Home = None) -> None:
     """List the jobs."""
-    rows = [
-        job_fields(item)
-        | {"trials": item.job.trials, "priority": item.job.priority, "needs": item.job.needs, "position": item.position}
-        for item in summarise(open_store(home))
+    summaries = summarise(open_store(home), study=study)
+    more = [
+        {"trials": item.job.trials, "priority": item.job.priority, "needs": item.job.needs, "position": item.position}
+        for item in summaries
     ]
     if format is Format.json:
-        show_json(rows)
-    elif rows:
-        show_table([key.capitalize() for key in rows[0]], [list(row.values()) for row in rows])
+        show_json([job_fields(item) | fields for item, fields in zip(summaries, more, strict=True)])
+    elif summaries:
+        rows = [
+            (item.job.id, item.job.model, task_label(item.job), item.state, *fields.values())
+            for item, fields in zip(summaries, more, strict=True)
+        ]
+        headings = ("Job", "Model", "Task", "State", "Trials", "Priority", "Needs", "Position")
+        show_table(headings, rows, right=headings[4:], gap=" ", names=("Model", "Task"))
     else:
         show(NO_JOBS)
 
 
-def cancel(jobs: Jobs, home: Home = None) -> None:
+def cancel(jobs: SomeJobs = None, study: Study = None, home: Home = None) -> None:
     """Take jobs out of the queue. Their finished trials and checkpoints stay."""
+    chosen = edits.cancel(open_store(home), jobs or [], study)
+    tell_shared(chosen)
+    show(f"Cancelled {job_numbers(chosen.jobs)}." if chosen.jobs else "No job was left to cancel.")
+
+
+def tell_shared(chosen: Selection) -> None:
+    if chosen.shared:
+        say(f"Left alone, as part of another study too: {job_numbers(chosen.shared)}.")
+
+
+def rename(
+    job: Annotated[str, Argument(help="A pretraining's number or name.")],
+    name: Annotated[str, Argument(help="Its new name.")],
+    home: Home = None,
+) -> None:
+    """Give a pretraining another name. Its finetunings and results follow it."""
     store = open_store(home)
-    with store.transaction():
-        for job in dict.fromkeys(jobs):
-            store.move_job(job, "cancelled")
-    show(f"Cancelled: {', '.join(map(str, jobs))}.")
+    before = renaming.rename(store, job, name)
+    show(f"Job {before.id} ({before.model}) is now named {name}.")
+    for study in studies_of(store, before):
+        say(f"It is part of the study {study}. Change its name in that file too, or adding it again pretrains anew.")
 
 
 def retry(jobs: Jobs, home: Home = None) -> None:

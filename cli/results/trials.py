@@ -67,6 +67,8 @@ def trials(
             ("Job", "Task", "Trial", "State", "Score", "Best", "Time", "Settings"),
             table,
             right=("Score", "Best", "Time"),
+            keys=3,
+            names=("Task",),
         )
     else:
         show("No trials yet. `sb run` starts them.")

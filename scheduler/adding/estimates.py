@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from sb.scheduler.machine.capacity import measure
 from sb.scheduler.machine.gpu import find_gpus
+from sb.scheduler.naming.sizes import outside_size
 from sb.search_spaces.cost import (
     CHARACTERS_A_TOKEN,
     LEAST_SAMPLE,
@@ -22,10 +23,11 @@ from sb.search_spaces.cost import (
     pretraining_work,
     student_vocabulary,
 )
+from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.settings import Value
 from sb.search_spaces.spaces import extremes
-from sb.search_spaces.specs import FinetuneSpec, PretrainSpec, Spec, Weights
+from sb.search_spaces.specs import FinetuneSpec, PretrainSpec, Spec
 from sb.store.database import Store
 from sb.store.records import Job, Trial
 from sb.trainers import hub
@@ -49,6 +51,12 @@ class _Device(NamedTuple):
 _CPU, _GPU = _Device("this CPU", 200e9, 0.001), _Device("a GPU", 20e12, 0.001)
 
 
+class _Timing(NamedTuple):
+    seconds: float
+    steps_per_second: float  # of the first trial
+    basis: str
+
+
 @dataclass(frozen=True)
 class Estimate:
     seconds: float  # if it has the machine to itself
@@ -57,19 +65,26 @@ class Estimate:
 
 
 class Estimator:
-    def __init__(self, store: Store, planned: list[Job], data: Mapping[str, Facts]) -> None:
-        """`planned` are jobs that the store may lack, and `data` is what reading each task's files found."""
+    def __init__(self, store: Store, planned: list[Job], data: Mapping[str, Facts], offline: bool = False) -> None:
+        """`planned` are jobs that the store may lack, and `data` is what reading each task's files found.
+
+        When `offline`, a model whose configuration is not on this machine is an `InputError`.
+        """
         stored, self.capacity = store.jobs(), measure(None, find_gpus("auto"))
-        self.jobs, self.data = {job.id: job for job in (*stored, *planned)}, data
+        self.jobs, self.data, self.offline = {job.id: job for job in (*stored, *planned)}, data, offline
         self.device = _GPU if self.capacity.gpus else _CPU
         alike = (job for job in reversed(stored) if job.device in (None, self.capacity.device) and job.facts.size)
         self.past = [(job, store.trials(job.id, "done")[-20:]) for job in islice(alike, _RECENT_JOBS)]
+        self._slownesses: dict[int, float] = {}
 
     def total(self, jobs: Sequence[Job]) -> float:
         """The seconds of an `sb run`, in which jobs fill the cores that others leave."""
-        alone = [(job, self.estimate(job).seconds) for job in jobs]
-        shared = sum(seconds * self._lanes(job)[1] * self._lanes(job)[2] for job, seconds in alone)
-        return _START_SECONDS + max(shared, *(seconds for _, seconds in alone))
+        return _START_SECONDS + together([(self.seconds(job), self.share(job)) for job in jobs])
+
+    def share(self, job: Job, at_once: int | None = None) -> float:
+        """Of the machine, while that many of its trials run. By default, as many as can."""
+        _, most, each = self._lanes(job)
+        return min(1, (at_once or most) * each)
 
     def slowness(self, job: Job, trials: Sequence[Trial]) -> float:
         """The time that a job's finished trials took, over the first guess."""
@@ -78,7 +93,13 @@ class Estimator:
         guess = sum(self._guess(work, job.facts.size, job.threads or self.capacity.cores) for work in works)
         return sum(trial.seconds for trial in trials) / guess
 
-    def estimate(self, job: Job) -> Estimate:
+    def seconds(self, job: Job) -> float:
+        """Unlike `estimate`, it does not look at the job's corpus."""
+        if isinstance(job.spec, PretrainSpec) and job.spec.budget:
+            return job.spec.budget * job.trials
+        return self._timing(job).seconds
+
+    def _timing(self, job: Job) -> _Timing:
         spec, facts = job.spec, self.data.get(job.task or "", Facts())
         size, key = self._size(spec), "epochs" if job.task else "batch_size"
         (threads, at_once, _), first = self._lanes(job), _work(spec, size, {}, facts)
@@ -86,20 +107,22 @@ class Estimator:
         # Later trials, and so the winner that seeds repeat, draw their length from the space.
         lengths = [{key: value} for value in extremes(spec.space[key])] if key in spec.space else [{}]
         usual = slowness * fmean(self._guess(_work(spec, size, params, facts), size, threads) for params in lengths)
-        is_repeat = job.repeats is not None
-        opening = usual if is_repeat else slowness * self._guess(first, size, threads)
+        opening = usual if job.repeats else slowness * self._guess(first, size, threads)
         later = (job.trials - 1) * (1 - _PRUNED_AWAY * spec.prune) * usual
-        seconds = max((opening + later) / at_once, opening)
-        kept = 0 if is_repeat else min(job.trials, 2)  # the best trial's weights, and the live one's
+        return _Timing(max((opening + later) / at_once, opening), first.steps / opening, basis)
+
+    def estimate(self, job: Job) -> Estimate:
+        spec, size, (seconds, speed, basis) = job.spec, self._size(job.spec), self._timing(job)
+        kept = 0 if job.repeats else min(job.trials, 2)  # the best trial's weights, and the live one's
         if isinstance(spec, FinetuneSpec):
             return Estimate(seconds, 4 * size.parameters * (_CHECKPOINTS + kept), basis)
         settings = spec.trial({})
-        steps = spec.budget / opening * first.steps if spec.budget else settings.steps
+        steps = spec.budget * speed if spec.budget else settings.steps
         tokens = min(max(steps * settings.batch_size * settings.seq_len, LEAST_SAMPLE), _corpus_tokens(spec.corpus))
         disk = 4 * size.parameters * (_CHECKPOINTS + kept * (1 + len(spec.milestones)))
         disk += int(tokens) * (2 if size.vocabulary <= 1 << 16 else 4)
         if spec.budget:
-            return Estimate(spec.budget * job.trials, disk, "its --budget")
+            return Estimate(self.seconds(job), disk, "its --budget")
         return Estimate(seconds, disk, basis)
 
     def _lanes(self, job: Job) -> tuple[int, int, float]:
@@ -113,20 +136,27 @@ class Estimator:
         rate: float = self.device.rate * (threads**_THREAD_GAIN if self.device is _CPU else 1)
         return _TRIAL_SECONDS + work.operations / rate + work.steps * size.layers * self.device.layer_seconds
 
-    def _nearest(self, new: Job, work: Work) -> tuple[float, str]:
-        """The slowness of the past job whose steps are nearest in size."""
+    @cached_property
+    def _timed(self) -> list[tuple[Job, list[Trial], float]]:
+        """Past jobs that trained, each with the operations of a step."""
         found = []
         for job, trials in self.past:
             if sum(trial.seconds for trial in trials):
                 assert job.facts.size
-                past = _work(job.spec, job.facts.size, trials[0].params, job.facts)
-                distance = abs(math.log(past.step / work.step)) + (job.kind != new.kind)
-                if past.steps:
-                    found.append((distance, -job.id, job, trials))
-        if found:
-            *_, job, trials = min(found)
+                if (past := _work(job.spec, job.facts.size, trials[0].params, job.facts)).steps:
+                    found.append((job, trials, past.step))
+        return found
+
+    def _nearest(self, new: Job, work: Work) -> tuple[float, str]:
+        """The slowness of the past job whose steps are nearest in size; of equals, the latest."""
+        if self._timed:
+            job, trials, _ = min(
+                self._timed, key=lambda past: abs(math.log(past[2] / work.step)) + (past[0].kind != new.kind)
+            )
+            if job.id not in self._slownesses:
+                self._slownesses[job.id] = self.slowness(job, trials)
             basis = f"an operation count, at the speed of the finished trials of job {job.id} ({job.title})"
-            return self.slowness(job, trials), basis
+            return self._slownesses[job.id], basis
         guess = f"a guess at the speed of {self.device.name}"
         return 1, f"an operation count and {guess}, since no trial has finished on it here; it may be several times off"
 
@@ -137,9 +167,11 @@ class Estimator:
             return self.jobs[spec.after].facts.size or self._size(self.jobs[spec.after].spec)
         weights = spec.weights
         if weights and weights.job:
-            return self._size(self.jobs[weights.job].spec)
+            return self.jobs[weights.job].facts.size or self._size(self.jobs[weights.job].spec)
         if weights:
-            return _outside_size(weights)
+            if (size := outside_size(weights)) is None and self.offline:
+                raise InputError(f"The configuration of {weights.name} is not on this machine.")
+            return size or Size.of_config(hub.read_config(hub.model_folder(weights)))
         assert isinstance(spec, PretrainSpec)
         settings = spec.trial({})
         if (file := Path(str(spec.tokenizer)) / "tokenizer.json").is_absolute() and file.exists():
@@ -147,14 +179,14 @@ class Estimator:
         return Size.of_settings(settings, preset_vocabulary(settings))
 
 
+def together(jobs: Sequence[tuple[float, float]]) -> float:
+    """The seconds that jobs take side by side, from each one's own seconds and its share of the machine."""
+    return max([sum(seconds * share for seconds, share in jobs), *(seconds for seconds, _ in jobs)])
+
+
 @cache
 def _vocabulary(file: Path) -> int:
     return len(json.loads(file.read_bytes())["model"]["vocab"])
-
-
-@cache
-def _outside_size(weights: Weights) -> Size:
-    return Size.of_config(hub.read_config(hub.model_folder(weights)))
 
 
 def _work(spec: Spec, size: Size, params: Mapping[str, Value], facts: Facts) -> Work:

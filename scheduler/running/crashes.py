@@ -13,7 +13,7 @@ def note_crash(store: Store, trial: Trial, cause: str, advice: str | None, log: 
     """With no `advice` it does not count against the job: other workers may have taken the memory."""
     job = trial.job
     with store.transaction():
-        if store.job(job).state != "running" or not store.is_live(trial):
+        if not store.is_live(trial) or store.job(job).state != "running":
             return
         step, places = 0, list[list[int] | None]()
         for event in store.events(job=job):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sb.scheduler.machine.capacity import Capacity
+from sb.scheduler.running.assignments import assignment
 from sb.scheduler.running.budgets import forget_other_timing
 from sb.scheduler.running.crashes import note_crash, size, tail
 from sb.scheduler.running.options import RunOptions
@@ -14,14 +15,13 @@ from sb.scheduler.running.updates import Failure, News, Order, OutOfMemory, Stop
 from sb.scheduler.search.new_trial import new_trial
 from sb.scheduler.search.pruning import Pruner
 from sb.scheduler.search.verdicts import settle
-from sb.search_spaces.facts import Facts
+from sb.search_spaces.facts import Facts, fact_in_words
 from sb.store.database import Store
 from sb.store.garbage import tidy, tidy_all
-from sb.store.lineage import start_weights, teacher_of
 from sb.store.queue.postponing import postpone
 from sb.store.records import Job, Trial
 from sb.store.states import OPEN
-from sb.trainers.messages import COMPILING, Assignment, Attempt, Notice, Report
+from sb.trainers.messages import COMPILING, Attempt, Notice, Report
 
 _LOOK_SECONDS = 0.5  # between looks at a queue that other commands may have changed
 _DEATHS_TO_SHED = 2  # a system that is short of memory kills a worker and says nothing, but so may a person
@@ -92,8 +92,10 @@ class Dispatcher:
             store.record_start(job.id, turn.threads, self.capacity.device)
             begun = {trial.number: trial for trial in store.trials(job.id, "running")}
             trial = begun.get(turn.number) or new_trial(store, job)
+            alone, saves_every = self.capacity.alone, self.options.checkpoint_seconds
+            work = assignment(store, job, trial, store.workspace, turn.threads, alone, saves_every)
         stop_file, log = self.scratch / f"stop-{job.id}-{trial.number}", store.workspace.job_log(job.id)
-        order = Order(job.id, trial.number, self._assignment(turn, trial), stop_file, log)
+        order = Order(job.id, trial.number, work, stop_file, log)
         stop_file.unlink(missing_ok=True)
         self.live[order.key] = Live(turn, trial, order, size(log))
         if self.stopping:  # since the start of this call
@@ -120,41 +122,20 @@ class Dispatcher:
         turn = next((turn for key, turn in wanted.items() if key not in self.live), None)
         return turn if turn and fit(self.capacity, [turn, *(live.turn for live in self.live.values())]) else None
 
-    def _assignment(self, turn: Turn, trial: Trial) -> Assignment:
-        store, workspace, job = self.store, self.store.workspace, turn.job
-        winner = store.winner(job, before=trial.number)  # a later one would lose a tie
-        return Assignment(
-            spec=job.spec,
-            params=trial.params,
-            seed=trial.seed,
-            facts=job.facts,
-            reported=store.last_tick(trial),
-            best=winner.score if winner else None,
-            start=start_weights(store, job),
-            job_folder=workspace.job(job.id),
-            checkpoint=workspace.checkpoint(job.id, trial.number),
-            weights=workspace.weights(job.id, trial.number),
-            milestones=workspace.milestones(job.id, trial.number),
-            cache=workspace.cache,
-            checkpoint_seconds=self.options.checkpoint_seconds,
-            threads=turn.threads,
-            alone=self.capacity.alone,
-            teacher=teacher_of(store, job),
-        )
-
     def receive(self, key: Key, update: Update) -> bool:
         """Store the update, and say whether its trial keeps its worker."""
         live, store, message = self.live[key], self.store, update.message
         live.pid, live.phase, live.silence = update.pid, (update.progress or {}).get("phase"), 0
         if isinstance(message, OutOfMemory) or (isinstance(message, Failure) and message.spoils_worker):
             self.stop()  # the runner starts a new driver, after a look at the device with no worker on it
-        goes_on = store.is_live(live.trial)  # an earlier trial's report may have settled that it was pruned
+        goes_on = store.is_live(live.trial)  # an earlier trial's report may have pruned it, or its job be removed
         if goes_on and update.progress:
             store.set_progress(live.trial, update.progress, update.seconds, update.step_seconds)
         if goes_on and message is not None:
             with store.transaction():
                 # What a cancelled job says is dropped. Its trial ends there, so no checkpoint gets ahead of the store.
-                goes_on = store.job(live.order.job).state == "running" and self._act(live, message)
+                is_wanted = store.is_live(live.trial) and store.job(live.order.job).state == "running"
+                goes_on = is_wanted and self._act(live, message)
         if not goes_on:
             self._release(key)
         return goes_on
@@ -164,8 +145,7 @@ class Dispatcher:
         match message:
             case Facts():
                 if changed := store.record_facts(job.id, message):
-                    what = "test set" if changed == ["test"] else changed[0].replace("_", " ")
-                    error = f"Its {what} changed after it started, and one search never mixes two."
+                    error = f"Its {fact_in_words(changed)} changed after it started, and one search never mixes two."
                     store.move_job(job.id, "failed", f"{error} Put it back and retry, or queue a new job.")
                 self.next_look = 0
                 return not changed

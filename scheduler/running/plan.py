@@ -1,18 +1,15 @@
 """Which trials should have a worker now. It decides only when work is done, never what its result is."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from itertools import islice, takewhile
-from pathlib import Path
 
 from sb.scheduler.machine.capacity import WORKER_BYTES, Capacity
+from sb.scheduler.naming.sizes import outside_size
 from sb.scheduler.search.lag import outcomes_used
 from sb.search_spaces.cost import Size
-from sb.search_spaces.errors import InputError
 from sb.search_spaces.spaces import TICKS, extremes
-from sb.search_spaces.specs import FinetuneSpec, Weights
+from sb.search_spaces.specs import FinetuneSpec
 from sb.store.database import Store
 from sb.store.queue.schedule import next_jobs
 from sb.store.records import Job, Standing
@@ -37,7 +34,8 @@ class Turn:
 
 def plan(store: Store, capacity: Capacity, live: Collection[Key] = ()) -> list[Turn]:
     """As many as fit, in the order of the queue. Work that may be dropped gets only the room that is left."""
-    turns = [turn for job in next_jobs(store, capacity.slots) for turn in _turns(store, job, capacity, live)]
+    with store.transaction(write=False):
+        turns = [turn for job in next_jobs(store, capacity.slots) for turn in _turns(store, job, capacity, live)]
     chosen: list[Turn] = []
     for turn in sorted(turns, key=lambda turn: turn.provisional):
         if fit(capacity, [*chosen, turn]):
@@ -93,25 +91,7 @@ def _size(store: Store, job: Job) -> Size | None:
         return job.facts.size
     if job.needs:
         return _size(store, store.job(job.needs))
-    return _outside_size(job.spec.weights) if job.spec.weights else None
-
-
-@cache
-def _outside_size(weights: Weights) -> Size | None:
-    """From the configuration that was read when the job was queued. The worker reports whatever is wrong with it."""
-    from huggingface_hub import try_to_load_from_cache
-
-    from sb.trainers.hub import read_config
-
-    folder = Path(weights.name)
-    if weights.revision:
-        file = try_to_load_from_cache(weights.name, "config.json", revision=weights.revision)
-        if not isinstance(file, str):
-            return None
-        folder = Path(file).parent
-    with suppress(InputError):
-        return Size.of_config(read_config(folder))
-    return None
+    return outside_size(job.spec.weights) if job.spec.weights else None  # the worker reports what is wrong with it
 
 
 def _memory(job: Job, size: Size | None) -> int:

@@ -1,11 +1,13 @@
 """What a user may do to a queued job. A running driver sees each change within a second."""
 
 import json
+from collections.abc import Sequence
 
 from sb.search_spaces.errors import InputError
 from sb.store.database import Store
 from sb.store.lineage import is_spent
 from sb.store.queue.schedule import in_order
+from sb.store.queue.selection import Selection, to_change
 from sb.store.records import Job
 from sb.store.states import OPEN
 
@@ -23,6 +25,24 @@ def set_name(store: Store, job: Job, name: str) -> None:
             if (text := json.dumps(spec)) != other.spec_json:
                 model = spec["model"]["name"] if other.task else spec["name"]
                 store.db.execute("update jobs set model = ?, spec = ? where id = ?", [model, text, other.id])
+
+
+def cancel(store: Store, numbers: Sequence[int], study: str | None) -> Selection:
+    """Of a study, only the jobs with work left. Returns them as they are then."""
+    with store.transaction():
+        chosen = to_change(store, numbers, study)
+        jobs = [job for job in chosen.jobs if study is None or job.state in OPEN]
+        for job in jobs:
+            store.move_job(job.id, "cancelled")
+        return Selection([store.job(job.id) for job in jobs], [job for job in chosen.shared if job.state in OPEN])
+
+
+def raise_priority(store: Store, job: Job, priority: int) -> bool:
+    """Only upwards, and for a job with work left. Returns whether it changed."""
+    if rises := job.state in OPEN and priority > job.priority:
+        with store.transaction():
+            store.db.execute("update jobs set priority = ? where id = ?", [priority, job.id])
+    return rises
 
 
 def retry(store: Store, number: int) -> None:

@@ -22,6 +22,21 @@ def next_jobs(store: Store, count: int = 1) -> list[Job]:
 
     A finetuning of a milestone goes before the rest of its pretraining, unless its priority is lower.
     """
+    with store.transaction(write=False):  # one view, in which no job has lost its parent to `sb queue remove`
+        return _next_jobs(store, count)
+
+
+def can_finish(store: Store) -> set[int]:
+    """The jobs with work left, but for those that wait, however indirectly, for one that failed or was cancelled."""
+    found: set[int] = set()
+    with store.transaction(write=False):
+        for job in store.jobs(*OPEN):  # a job is always later than those that it reads
+            if (parent := awaited(store, job)) is None or parent in found:
+                found.add(job.id)
+    return found
+
+
+def _next_jobs(store: Store, count: int) -> list[Job]:
     jobs = {job.id: job for job in in_order(store)}
     chosen: dict[int, Job] = {}
     for first in jobs.values():

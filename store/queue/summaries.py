@@ -10,6 +10,7 @@ from sb.store.queue.postponing import postponement
 from sb.store.queue.schedule import in_order
 from sb.store.records import WAITING, Job, Standing, Trial
 from sb.store.states import OPEN
+from sb.store.studies import study_jobs
 
 
 @dataclass
@@ -72,14 +73,22 @@ class Summary:
         each = tally.ended_seconds / tally.ended if tally.ended else timed[0]["steps"] / timed[0]["steps_per_second"]
         left = [(progress["steps"] - progress["step"]) / progress["steps_per_second"] for progress in timed]
         work = sum(left) + each * (self.job.trials - tally.started + len(working) - len(timed))
-        at_once = sum(progress["phase"] != WAITING for progress in working if "phase" in progress)
-        return float(max([work / max(1, at_once), *left]))
+        return float(max([work / self.at_once, *left]))
+
+    @property
+    def at_once(self) -> int:
+        """The number of its trials that have a worker, or one if none has."""
+        phases = [(item.trial.progress or {}).get("phase", WAITING) for item in self.unfinished if item.has_work]
+        return max(1, sum(phase != WAITING for phase in phases))
 
 
-def summarise(store: Store, *in_states: str) -> list[Summary]:
+def summarise(store: Store, *in_states: str, study: str | None = None) -> list[Summary]:
     alive = store.workspace.has_runner()
     with store.transaction(write=False):
         jobs, hold, summaries = store.jobs(*in_states), _hold(control(store), alive), []
+        if study is not None:
+            members = {job.id for job in study_jobs(store, study)}
+            jobs = [job for job in jobs if job.id in members]
         positions = {job.id: index for index, job in enumerate(in_order(store), 1)}
         found = {job.id: tallies(store, job.id)[job.id] for job in jobs} if in_states else tallies(store)
         for job in jobs:

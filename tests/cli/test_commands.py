@@ -86,7 +86,7 @@ def test_a_preset_with_no_pretraining_queues_the_papers_and_says_so(call):
     call("queue cancel 1")
     assert "blocked" in call("run", code=1).err
     call("queue retry 1")
-    assert "Job 9: waits for job 1" in call("status").out
+    assert "Jobs 2-9: waits for job 1" in call("status").out
 
 
 def test_a_preset_with_several_pretrainings_asks_for_a_name(call):

@@ -55,6 +55,16 @@ def root(home: Home = None) -> None:
         os.environ["SB_HOME"] = str(home)
 
 
+def _summarise_commands(group: typer.Typer) -> None:
+    """By their whole first sentence. Typer would cut it at the end of the line."""
+    for item in group.registered_commands:
+        item.short_help = " ".join((item.callback.__doc__ or "").split()).partition(". ")[0].rstrip(".") + "."
+    for inner in group.registered_groups:
+        assert inner.typer_instance
+        _summarise_commands(inner.typer_instance)
+
+
+_summarise_commands(app)
 refuse_repeats(app)
 
 

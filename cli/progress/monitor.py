@@ -5,7 +5,7 @@ import sys
 import time
 from contextlib import suppress
 
-from rich.console import Console, Group
+from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
@@ -68,7 +68,7 @@ class Monitor:
             self._line("Stopping at a checkpoint. Ctrl-C again stops at once.")
         if self.live:
             idle = Text("Waiting..." if self.waits else "Starting...", style="dim")
-            panels = [panel(summary) for summary in summarise(self.store, "running")]
+            panels: list[RenderableType] = [panel(summary) for summary in summarise(self.store, "running")]
             with suppress(OSError):  # the terminal may have hung up
                 self.live.update(Group(*panels or [idle], Text(self._queue(), style="dim")), refresh=True)
         elif time.monotonic() - self.line_at >= _LINE_SECONDS:

@@ -34,7 +34,7 @@ def remove(
         headings = ("Job", "Model", "Task", "State", "Results", "Files")
         show_table(headings, rows, right=("Results", "Files"), names=("Model", "Task"))
     tell_shared(chosen)
-    what = " and ".join(filter(None, (going and job_numbers(going), study is not None and f"the study {study}")))
+    what = " and ".join([job_numbers(going)] * bool(going) + [f"the study {study}"] * (study is not None))
     if not (yes or _agrees(f"Remove {what} for good? [y/N]")):
         raise InputError("Nothing was removed. Answer y, or give --yes.")
     removal.remove(store, [job.id for job in going], study)

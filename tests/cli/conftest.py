@@ -1,6 +1,8 @@
+import os
 import shlex
 import shutil
 import sys
+from unittest.mock import patch
 
 import pandas
 import pytest
@@ -19,7 +21,7 @@ def call(monkeypatch, capsys, language):
 
     def run(command, code=0):
         monkeypatch.setattr(sys, "argv", ["sb", *shlex.split(command)])
-        with pytest.raises(SystemExit) as end:
+        with pytest.raises(SystemExit) as end, patch.dict(os.environ):  # a command may choose a device there
             main()
         output = capsys.readouterr()
         assert end.value.code == code, output.err

@@ -11,17 +11,17 @@ from sb.cli.output import say, show, show_table
 
 
 def test_a_wide_table_is_split_into_blocks_that_repeat_its_keys(capsys, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "40")
+    monkeypatch.setenv("COLUMNS", "37")
     rows = [(1, "sentence-transformers/all-MiniLM-L12-v2", "57.50", "90.40", "88.22"), (2, "bert", "1.00", None, "-")]
     show_table(("#", "Model", "CoLA", "SST", "MRPC"), rows, right=("CoLA", "SST", "MRPC"), keys=2, names=("Model",))
     assert capsys.readouterr().out.splitlines() == [
-        "#  Model                     CoLA    SST",
-        "1  sentenc…l-MiniLM-L12-v2  57.50  90.40",
-        "2  bert                      1.00",
+        "#  Model                  CoLA    SST",
+        "1  senten…MiniLM-L12-v2  57.50  90.40",
+        "2  bert                   1.00",
         "",
-        "#  Model                            MRPC",
-        "1  sentence-…rs/all-MiniLM-L12-v2  88.22",
-        "2  bert                                -",
+        "#  Model                         MRPC",
+        "1  sentence…/all-MiniLM-L12-v2  88.22",
+        "2  bert                             -",
     ]
 
 

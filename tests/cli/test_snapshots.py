@@ -15,6 +15,7 @@ from sb.cli.main import app
 from sb.cli.progress.monitor import Monitor, panel
 from sb.scheduler.adding import estimates
 from sb.scheduler.api import Bench
+from sb.scheduler.machine import checkup
 from sb.scheduler.machine.capacity import Capacity
 from sb.scheduler.running.in_process import run_in_process
 from sb.scheduler.running.runner import Outcome
@@ -133,9 +134,19 @@ def test_the_commands_that_use_a_trained_model(screen, store, pretraining, langu
     commands = (
         *(f"eval {model} --data {data}", f"predict {model} --input {data} --out predictions.tsv"),
         *(f"export {OWN_NAME} --out encoder", "tokenizer train --corpus corpus.txt --vocab-size 400 --out words"),
-        "run --device cpu",
+        *("report --out report.html", "run --device cpu"),
     )
-    check("models", re.sub(r" +\d+\.\d\d\b", " SCORE", screen(*commands)))
+    check("models", re.sub(r" +(\d+\.\d\d\b|\d+(?= tokens))", " N", screen(*commands)))
+
+
+def test_the_doctors_findings(screen, monkeypatch):
+    """Made up, since the real ones describe this machine."""
+    findings = [
+        checkup.Finding("versions", True, ", ".join(f"{name} 10.12.3+cu126" for name in ("torch", "tokenizers") * 3)),
+        checkup.Finding("disk", False, f"0.4 GB free in /mnt/{OWN_NAME}/workspace, which is too little to pretrain"),
+    ]
+    monkeypatch.setattr(checkup, "checkup", lambda *_: findings)
+    check("doctor", screen("doctor # exits 1"))
 
 
 def test_help_pages_fit_and_break_no_word(screen):

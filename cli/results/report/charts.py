@@ -1,184 +1,135 @@
-"""The report's figures, drawn by Matplotlib as SVG."""
+"""What the report's figures show."""
 
-import io
-import math
-import warnings
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from itertools import cycle
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
-from typing import Any
 
-import matplotlib
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
-
+from sb.cli.results.report.plot import XY, Axis, Panel, thinned
 from sb.search_spaces.footnotes.protocol import show
-from sb.search_spaces.spaces import SCORED_TICKS, TICKS, Choice
+from sb.search_spaces.spaces import SCORED_TICKS, TICKS, Choice, Range
 from sb.store.records import Job, Trial
 from sb.store.results.curves import Point, expected_best
 from sb.store.results.leaderboard import Row
 
-_BLUE, _GREY, _ORANGE, _GREEN = "#0072b2", "#9aa3ad", "#d55e00", "#009e73"
-_COLOURS = (_BLUE, _ORANGE, _GREEN, "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c6d31")
-_MARKS = {"done": ("o", _BLUE), "pruned": ("x", _GREY), "winner": ("*", _ORANGE)}
-_MANY = 300  # above this many trials, marks become pixels, so that the page stays small
-_STYLE: dict[Any, Any] = {
-    "svg.fonttype": "none",  # text stays text, in any script that the browser has
-    "svg.hashsalt": "sb",
-    "text.parse_math": False,
-    "font.size": 9,
-    "font.sans-serif": ["DejaVu Sans"],
-    "axes.titlesize": 9.5,
-    "axes.titlelocation": "left",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.formatter.useoffset": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "axes.titley": 1.0,  # or Matplotlib measures every tick label to place the title
-    "grid.color": "#e8ebee",
-    "legend.frameon": False,
-    "legend.fontsize": 8,
-}
+MAX_TRIALS = 120  # drawn of one search: more would only cover each other
+_MAX_CURVES = 16  # of one pretraining
+_MAX_TASKS = 24
+_LARGE = 270, 170
+_SYMBOLS = {"pruned": "cross", "done": "dot", "winner": "diamond"}
 
 
-@contextmanager
-def style() -> Iterator[None]:
-    """Draw inside this. The user's own Matplotlib settings, such as TeX for text, do not apply."""
-    with matplotlib.rc_context(), warnings.catch_warnings():
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update(_STYLE)
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield
+def colour(index: int) -> str:
+    """A class of the style sheet, which has eight."""
+    return f"c{index % 8}"
 
 
-def _panels(count: int, height: float = 2.3, has_legend: bool = False) -> tuple[Figure, list[Axes]]:
-    """Margins are fixed where they can be, since fitting them takes longer than the drawing."""
-    columns = min(count, 6)
-    rows = math.ceil(count / columns)
-    figure = Figure(figsize=(12, height * rows), layout="constrained" if has_legend else None)
-    if not has_legend:
-        margins = {"top": 1 - 0.28 / (height * rows), "bottom": 0.48 / (height * rows), "hspace": 0.5}
-        figure.subplots_adjust(left=0.055, right=0.99, wspace=0.05 * columns, **margins)
-    return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
-
-
-def _svg(figure: Figure) -> str:
-    text = io.StringIO()
-    figure.savefig(text, format="svg", dpi=150, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return "<svg" + text.getvalue().partition("<svg")[2]
-
-
-def _log_axis(axes: Axes) -> None:
-    axes.set_xscale("log")
-    low, high = axes.get_xlim()
-    decades = math.log10(high / low)
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3) if decades < 0.7 else (1, 3) if decades < 1.5 else (1,)))
-    axes.xaxis.set_major_formatter(lambda value, _: f"{value:.3g}")
-    axes.xaxis.set_minor_formatter(NullFormatter())
-
-
-def compute_chart(rows: Sequence[Row], labels: Sequence[str]) -> str:
+def compute_panels(rows: Sequence[Row]) -> list[Panel]:
     """Of rows of one suite. The first panel is the mean of the tasks that all of them have."""
-    titles = rows[0].suite.titles
-    panels = [(title, [task]) for task, title in titles.items() if any(task in row.scores for row in rows)]
+    titles, panels = rows[0].suite.titles, []
+    groups = [(title, [task]) for task, title in titles.items() if any(task in row.scores for row in rows)]
     if len(shared := [task for task in titles if all(task in row.scores for row in rows)]) > 1:
-        panels.insert(0, ("AVG" if len(shared) == len(titles) else f"Mean of {len(shared)} shared tasks", shared))
-    figure, all_axes = _panels(len(panels), 2.1, has_legend=True)
-    handles: list[Any] = [None] * len(rows)
-    for axes, (title, tasks) in zip(all_axes, panels, strict=True):
-        for index, (row, colour, marker) in enumerate(zip(rows, cycle(_COLOURS), cycle("os^Dv"))):
-            if row.scores.keys() >= set(tasks):
-                hours = (row.pretraining_hours or 0) + sum(row.finetuning_hours[task] for task in tasks)
-                score = fmean(row.scores[task] for task in tasks)
-                handles[index] = axes.scatter(hours, score, color=colour, marker=marker)
-        axes.margins(y=0.15)
-        axes.set(title=title, xlabel="device-hours", xlim=(0, 1.1 * axes.dataLim.x1 or 1))
-        axes.xaxis.set_major_locator(MaxNLocator(4))
-    figure.set_figheight(figure.get_figheight() + 0.18 * (len(rows) // 4))
-    labels = [label if len(label) < 60 else f"{label[:28]}…{label[-28:]}" for label in labels]
-    figure.legend(handles, labels, loc="outside upper left", ncols=4)
-    return _svg(figure)
+        groups.insert(0, ("AVG" if len(shared) == len(titles) else f"Mean of {len(shared)} shared tasks", shared))
+    for title, tasks in groups[:_MAX_TASKS]:
+        points = {
+            index: (
+                (row.pretraining_hours or 0) + sum(row.finetuning_hours[task] for task in tasks),
+                fmean(row.scores[task] for task in tasks),
+            )
+            for index, row in enumerate(rows)
+            if row.scores.keys() >= set(tasks)
+        }
+        hours, scores = zip(*points.values(), strict=True)
+        across = Axis.logarithmic(hours) if 0 < 30 * min(hours) < max(hours) else Axis.linear([0, *hours])
+        panels.append(panel := Panel(title, "device-hours", across, Axis.linear(scores), *_LARGE))
+        for index, point in reversed(points.items()):
+            panel.badge(colour(index), point, str(index + 1))
+    return panels
 
 
-def pretraining_chart(
+def pretraining_panels(
     trials: Sequence[Trial],
-    losses: Mapping[int, Sequence[tuple[int, float]]],
+    losses: Mapping[int, Sequence[XY]],
     curves: Mapping[int, list[Point]],
-    probes: Mapping[str, list[tuple[float, float]]],
+    probes: Mapping[str, list[XY]],
     loss: str,
-) -> str:
+) -> list[Panel]:
     """`losses` has each trial's (step, training loss), and `probes` each task's (device-hours, score).
 
     `loss` is the name of the held-out one.
     """
-    figure, (train, held_out, *probed) = _panels(2 + len(probes), 2.1)
-    for trial, colour in zip(trials, cycle(_COLOURS)):
-        measured = [(p.step, p.metrics[loss]) for p in curves[trial.number] if loss in p.metrics]
-        for axes, points, form in ((train, losses[trial.number], "-"), (held_out, measured, ".-")):
-            steps, values = [step for step, _ in points], [value for _, value in points]
-            axes.plot(steps, values, form, color=_GREY if trial.state == "pruned" else colour)
-    for axes, title in ((train, "Training loss"), (held_out, f"Held-out {'MLM ' * (loss == 'mlm_loss')}loss")):
-        axes.set(title=title, xlabel="step", xlim=(0, 1.04 * train.dataLim.x1 + 1))
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    if unigram := [
-        p.metrics["unigram_loss"] for curve in curves.values() for p in curve if "unigram_loss" in p.metrics
-    ]:
-        held_out.axhline(unigram[0], color=_GREY, linestyle="--", label="token frequencies alone")
-        held_out.legend()
-    for axes, (title, scores) in zip(probed, probes.items(), strict=True):
-        axes.plot(*zip(*sorted(scores), strict=True), "o-", color=_GREEN)
-        axes.set(title=f"Probe: {title}", xlabel="device-hours of pretraining")
-        axes.set_xlim(0, 1.05 * axes.dataLim.x1 or 1)
-        axes.xaxis.set_major_locator(MaxNLocator(4))
-    return _svg(figure)
+    trials = sorted(trials, key=lambda trial: (trial.state != "done", trial.score or 0))[:_MAX_CURVES]
+    measured = {t.number: [(p.step, p.metrics[loss]) for p in curves[t.number] if loss in p.metrics] for t in trials}
+    unigram = [p.metrics["unigram_loss"] for curve in curves.values() for p in curve if "unigram_loss" in p.metrics][:1]
+    steps = Axis.linear([0, *(step for t in trials for step, _ in (*losses[t.number], *measured[t.number]))], True)
+
+    def panel(title: str, lines: Mapping[int, Sequence[XY]], *others: float) -> Panel:
+        values = [value for trial in trials for _, value in lines[trial.number]]
+        return Panel(title, "step", steps, Axis.linear([*values, *others]), *_LARGE)
+
+    train = panel("Training loss", losses)
+    held_out = panel(f"Held-out {'MLM ' * (loss == 'mlm_loss')}loss", measured, *unigram)
+    held_out.levels("baseline", unigram)
+    for index, trial in enumerate(trials):
+        style = "pruned" if trial.state == "pruned" else colour(index)
+        train.lines(style, [losses[trial.number]])
+        held_out.lines(style, [measured[trial.number]])
+        held_out.marks(style, measured[trial.number])
+    return [train, held_out, *(_probe_panel(title, sorted(points)) for title, points in probes.items())]
 
 
-def search_chart(job: Job, trials: Sequence[Trial], curves: Mapping[int, list[Point]], repeats: Sequence[float]) -> str:
+def _probe_panel(title: str, points: list[XY]) -> Panel:
+    hours, scores = zip(*points, strict=True)
+    axes = Axis.linear([0, *hours]), Axis.linear(scores)
+    panel = Panel(f"Probe: {title}", "device-hours of pretraining", *axes, *_LARGE)
+    panel.lines("c2", [points])
+    panel.marks("c2", points)
+    return panel
+
+
+def search_panels(
+    job: Job, trials: Sequence[Trial], curves: Mapping[int, list[Point]], repeats: Sequence[float]
+) -> list[Panel]:
     """Of a search with a finished trial: its curves, the score against each setting, and the expected best."""
     finished = sorted((t for t in trials if t.state == "done"), key=lambda t: -job.spec.sign * (t.score or 0))
-    kinds = {"pruned": [t for t in trials if t.state == "pruned"], "done": finished[1:], "winner": finished[:1]}
-    figure, (progress, *settings, outlook) = _panels(2 + len(job.spec.space))
+    others = thinned([t for t in trials if t.state in ("done", "pruned") and t is not finished[0]], MAX_TRIALS - 1)
+    kinds = {state: [t for t in others if t.state == state] for state in ("pruned", "done")} | {"winner": finished[:1]}
+    lines = {
+        trial.number: [(100 * p.tick / TICKS, p.score) for p in curves[trial.number] if p.score is not None]
+        or [(100, trial.score or 0)]
+        for trial in (*others, finished[0])
+    }
+    scores = Axis.linear(score for line in lines.values() for _, score in line)
 
-    def mark(axes: Axes, place: Callable[[Trial], float]) -> None:
+    def marked(panel: Panel, place: Callable[[Trial], float]) -> Panel:
         for kind, members in kinds.items():
-            (marker, colour), size = _MARKS[kind], 110 if kind == "winner" else 22
-            xs, ys = list(map(place, members)), [trial.score or 0 for trial in members]
-            axes.scatter(xs, ys, size, colour, marker=marker, zorder=3, gid=kind, rasterized=len(members) > _MANY)
+            panel.marks(kind, [(place(trial), trial.score or 0) for trial in members], _SYMBOLS[kind])
+        return panel
 
-    lines: dict[int, list[tuple[float, float]]] = defaultdict(list)
-    for number, curve in curves.items():
-        lines[number] = [(100 * point.tick / TICKS, point.score) for point in curve if point.score is not None]
-    for kind, members in kinds.items():
-        drawn = [lines[trial.number] for trial in members if lines[trial.number]]
-        progress.add_collection(LineCollection(drawn, colors=_MARKS[kind][1], lw=1, rasterized=len(drawn) > _MANY))
-    mark(progress, lambda trial: lines[trial.number][-1][0] if lines[trial.number] else 100)
-    shares = [100 * tick / TICKS for tick in SCORED_TICKS]
-    progress.set(title="Trials", xlabel="% of the schedule", ylabel=job.spec.metric, xticks=shares, xlim=(0, 108))
-
-    for axes, (key, dimension) in zip(settings, job.spec.space.items(), strict=True):
+    def setting(key: str, dimension: Range | Choice) -> Panel:
         if isinstance(dimension, Choice):
             values = sorted(dimension.values, key=lambda value: value if isinstance(value, int | float) else 0)
-            mark(axes, lambda trial: values.index(trial.params[key]))  # noqa: B023  # called at once
-            axes.set_xticks(range(len(values)), list(map(show, values)))
-            axes.set_xlim(-0.5, len(values) - 0.5)
-        else:
-            mark(axes, lambda trial: float(trial.params[key] or 0))  # noqa: B023
-            if dimension.log:
-                axes.set_xlim(dimension.low / 1.15, dimension.high * 1.15)
-                _log_axis(axes)
-        axes.set(title=key, ylim=progress.get_ylim())
+            panel = Panel(f"By {key}", key, Axis.named(list(map(show, values))), scores)
+            return marked(panel, lambda trial: values.index(trial.params[key]))
+        across = (Axis.logarithmic if dimension.log else Axis.linear)([dimension.low, dimension.high])
+        return marked(Panel(f"By {key}", key, across, scores), lambda trial: float(trial.params[key] or 0))
 
-    ended, scores = sum(trial.state != "running" for trial in trials), [trial.score or 0 for trial in finished]
-    counts = sorted({round(ended ** (index / 40)) for index in range(41)} | set(range(1, min(ended, 20) + 1)))
-    outlook.plot(counts, [expected_best(scores, ended, count) for count in counts], ".-", color=_BLUE)
-    outlook.set(title="Expected best", xlabel="trials", xlim=(0, ended + 1))
-    outlook.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    for score in repeats:
-        outlook.axhline(score, color=_GREEN, lw=0.8, alpha=0.7, gid="repeat")
-    return _svg(figure)
+    shares = Axis(0, 106, {(share := 100 * tick / TICKS): f"{share:g}" for tick in SCORED_TICKS})
+    progress = Panel("Trials", "% of the schedule", shares, scores)
+    for kind, members in kinds.items():
+        progress.lines(kind, [lines[trial.number] for trial in members])
+    ended = sum(trial.state != "running" for trial in trials)
+    return [
+        marked(progress, lambda trial: lines[trial.number][-1][0]),
+        *(setting(key, dimension) for key, dimension in job.spec.space.items()),
+        _outlook_panel([trial.score or 0 for trial in finished], ended, repeats),
+    ]
+
+
+def _outlook_panel(scores: Sequence[float], ended: int, repeats: Sequence[float]) -> Panel:
+    counts = sorted({round(ended ** (index / 16)) for index in range(17)} | set(range(1, min(ended, 10) + 1)))
+    points = [(count, expected_best(scores, ended, count)) for count in counts]
+    heights = Axis.linear([*(score for _, score in points), *repeats])
+    panel = Panel("Expected best", "trials", Axis.linear([1, ended], whole=True), heights)
+    panel.levels("repeat", repeats)
+    panel.lines("done", [points])
+    panel.marks("done", points)
+    return panel

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from sb.cli.options import Home, open_store
+from sb.cli.options import Home, Study, open_store
 from sb.cli.output import show
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.notation.paths import user_path
@@ -17,15 +17,18 @@ _TITLE = b"<title>Small-Bench NLP report</title>"
 def report(
     out: Annotated[Path, Option(metavar="FILE", help="A new file, or an earlier report.")] = Path("sb-report.html"),
     model: Annotated[str | None, Option(help="Only this model's results.")] = None,
+    study: Study = None,
     home: Home = None,
 ) -> None:
-    """Write the leaderboard, the curves and the searches as one HTML page that works offline."""
+    """Write one offline HTML page: which model is best, what it cost, where it fails, and how each search went."""
+    if model and study:
+        raise InputError("Give --model or --study, not both.")
     path = user_path(out).resolve()
     if path.exists() and not _is_report(path):
         raise InputError(f"{path} exists and is not a report of sb's. Choose another --out.")
     from sb.cli.results.report.page import render
 
-    page = render(open_store(home), model)
+    page = render(open_store(home), model, study)
     with atomic(path) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
     show(f"Wrote {out}.")

@@ -1,102 +1,96 @@
-"""Gathers the report's tables and figures into one page."""
+"""Gathers the report's parts, each within a bound, into one page."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from importlib.resources import files
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from itertools import islice, zip_longest
 
 import jinja2
 
 from sb.cli.output import duration, number
-from sb.cli.results.report import charts
-from sb.cli.results.sheets import name_of, sheets
+from sb.cli.results.report.boards import Board, board
+from sb.cli.results.report.charts import colour
+from sb.cli.results.report.failures import clipped, failures_of
+from sb.cli.results.report.figures import compute_figure, pretraining_figures, search_figures
+from sb.cli.results.report.verdict import interval
+from sb.cli.results.sheets import appendix, name_of, sheets
 from sb.scheduler.results.lookup import jobs_of, rows_of
-from sb.search_spaces.footnotes.protocol import show_all
-from sb.search_spaces.notation.paths import public_name
-from sb.search_spaces.specs import PretrainSpec
 from sb.store.database import Store
-from sb.store.queue.summaries import tallies
+from sb.store.queue.summaries import Tally, tallies
 from sb.store.records import Job
-from sb.store.results.curves import reports
 from sb.store.results.leaderboard import Row, beside_paper, local_rows
-from sb.store.results.tables import tables
+from sb.store.results.tables import Table, tables
+from sb.store.studies import study_jobs
 
-MAX_CHARTS = 24  # of each kind, and rows in one chart: each takes a third of a second and 60 kB
-
-
-class Chart(NamedTuple):
-    title: str
-    text: str
-    svg: str
+MAX_TABLES, MAX_COMPUTE_ROWS, MAX_FAILURES, MAX_PRETRAININGS, MAX_SEARCHES = 12, 16, 32, 32, 120
 
 
-def render(store: Store, model: str | None) -> str:
-    with store.transaction(write=False), charts.style():
-        rows, jobs, found = rows_of(store, model), jobs_of(store, model), tallies(store)
-        leaderboards = sheets(beside_paper(rows), False) + sheets(rows_of(store, model, "median"), False)
-        appendix = [sheet for sheet in sheets(rows, details=True) if not sheet.marks]
+def render(store: Store, model: str | None, study: str | None) -> str:
+    with store.transaction(write=False):
+        rows, jobs, found = rows_of(store, model, study=study), _jobs(store, model, study), tallies(store)
+        repeats = {job.repeats: job for job in jobs if job.repeats}
+        of_seeds = {
+            "mean": rows_of(store, model, "mean", study) if repeats else [],
+            "median": rows_of(store, model, "median", study) if repeats else [],
+        }
+        scored = [row for row in rows if row.scores]
+        all_tables = sorted(tables(scored if study else beside_paper(scored)), key=_weight, reverse=True)
+        own = [table for table in all_tables if any(row.source == "local" for row in table.rows)]
+        boards = [board(store, table, of_seeds, study is not None) for table in own[:MAX_TABLES]]
         pretrainings = [job for job in jobs if job.task is None]
         searches = [job for job in jobs if job.trials > 1 and not job.repeats and found[job.id].highest is not None]
-        figures = {
-            "compute": list(_compute(rows[-MAX_CHARTS:])),
-            "pretraining": list(_pretrainings(store, pretrainings[-MAX_CHARTS:], local_rows(store) if model else rows)),
-            "searches": list(_searches(store, searches[-MAX_CHARTS:], jobs)),
+        # A model's or a study's rows leave out the probes of its milestones.
+        probed = local_rows(store) if pretrainings and (model or study) else rows
+        failures = list(islice(failures_of(store, _leaders_first(boards)), MAX_FAILURES + 1))
+        bounds = {
+            "tables": (len(own), MAX_TABLES),
+            "pretrainings": (len(pretrainings), MAX_PRETRAININGS),
+            "searches": (len(searches), MAX_SEARCHES),
         }
-    is_abridged = max(len(rows), len(pretrainings), len(searches)) > MAX_CHARTS
-    template = files("sb.cli.results.report").joinpath("report.html").read_text(encoding="utf-8")
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    return environment.from_string(template).render(
-        leaderboards=leaderboards, appendix=appendix, latest=MAX_CHARTS * is_abridged, **figures
-    )
-
-
-def _compute(rows: list[Row]) -> Iterator[Chart]:
-    for table in tables(rows):
-        labels = [name_of(row) + " (finetuning only)" * (row.pretraining_hours is None) for row in table.rows]
-        text = "Best scores, against the time of the pretraining here and of the searches behind them."
-        yield Chart(table.title, text, charts.compute_chart(table.rows, labels))
-
-
-def _pretrainings(store: Store, jobs: list[Job], rows: list[Row]) -> Iterator[Chart]:
-    for job in jobs:
-        trials, curves = store.trials(job.id), reports(store, job.id)
-        # Reports come at eighths, which can be half a day apart. The progress has a loss for each hundredth.
-        losses = {trial.number: store.losses(trial) for trial in trials}
-        for trial, curve in curves.items():
-            means = [(point.step, point.metrics["train_loss"]) for point in curve if "train_loss" in point.metrics]
-            losses[trial] = max(means, losses[trial], key=len)
-        if any(losses.values()) and isinstance(spec := job.spec, PretrainSpec):
-            steps, probes = spec.steps(job.facts), _probes(store, job, rows)
-            time = duration(sum(trial.seconds for trial in trials))
-            text = f"Job {job.id}, {job.state}: a schedule of {steps:,} steps; {time} on the device."
-            yield Chart(job.model, text, charts.pretraining_chart(trials, losses, curves, probes, spec.loss))
-
-
-def _probes(store: Store, job: Job, rows: list[Row]) -> dict[str, list[tuple[float, float]]]:
-    """By task, (device-hours, score) of the job's milestones. A line joins only scores that were measured alike."""
-    lines: dict[tuple[str, str], list[tuple[Row, float]]] = defaultdict(list)
-    for row in rows:
-        for task, score in row.scores.items() if row.weights and row.weights.job == job.id else ():
-            search = store.job(row.jobs[task])
-            how = f"{search.facts.data} {row.metrics[task]} {search.spec.settings} {search.trials}"
-            how += " after another task" * (search.needs != job.id)
-            lines[row.suite.titles[task], how].append((row, score))
-    return {  # the longest line of a task comes last, and stays
-        title: [(row.pretraining_hours or 0, score) for row, score in line]
-        for (title, _), line in sorted(lines.items(), key=lambda item: len(item[1]))
-        if any(row.weights and row.weights.milestone for row, _ in line)
-    }
-
-
-def _searches(store: Store, searches: list[Job], jobs: list[Job]) -> Iterator[Chart]:
-    repeats = {job.repeats: job for job in jobs if job.repeats}
-    for job in searches:
-        trials, winner = store.trials(job.id), store.winner(job)
-        assert winner
-        again = [trial.score or 0 for trial in store.trials(repeats[job.id].id, "done")] if job.id in repeats else []
-        counts = ", ".join(f"{count} {state}" for state, count in sorted(Counter(t.state for t in trials).items()))
-        text = f"Job {job.id}: {counts}. Best {number(winner.score)}" + f" with {show_all(winner.params)}" * bool(
-            winner.params
+        return _template().render(
+            study=study,
+            boards=boards,
+            paper=[sheet for table in all_tables[len(own) :] for sheet in sheets(table.rows, False)],
+            spent=_spent(jobs, found),
+            compute=[compute_figure(item.title, item.rows[:MAX_COMPUTE_ROWS]) for item in boards],
+            details=[appendix([(name_of(row), row) for row in item.rows]) for item in boards],
+            failures=failures[:MAX_FAILURES],
+            has_more_failures=len(failures) > MAX_FAILURES,
+            pretrainings=list(pretraining_figures(store, pretrainings[-MAX_PRETRAININGS:], probed)),
+            searches=list(search_figures(store, searches[-MAX_SEARCHES:], repeats)),
+            cut={name: f"{most} of {count:,} {name}" for name, (count, most) in bounds.items() if count > most},
         )
-        title = f"{public_name(job.model)} on {job.task}" if job.task else job.title
-        yield Chart(title, f"{text}.", charts.search_chart(job, trials, reports(store, job.id), again))
+
+
+def _jobs(store: Store, model: str | None, study: str | None) -> list[Job]:
+    return jobs_of(store, model) if study is None else study_jobs(store, study)
+
+
+def _weight(table: Table) -> tuple[bool, int]:
+    """A table that compares models comes before one that does not, and a fuller one before an emptier."""
+    local = [row for row in table.rows if row.source == "local"]
+    return len(local) > 1, sum(len(row.scores) for row in local)
+
+
+def _leaders_first(boards: Sequence[Board]) -> list[Row]:
+    return [row for place in zip_longest(*(item.rows for item in boards)) for row in place if row]
+
+
+def _spent(jobs: Sequence[Job], found: Mapping[int, Tally]) -> dict[str, float]:
+    """Seconds on the device, of the trials that have ended."""
+    spent = dict.fromkeys(("pretraining", "finetuning searches", "seed repeats"), 0.0)
+    for job in jobs:
+        purpose = "pretraining" if job.task is None else "seed repeats" if job.repeats else "finetuning searches"
+        spent[purpose] += found[job.id].ended_seconds
+    return {purpose: seconds for purpose, seconds in spent.items() if seconds}
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("sb.cli.results.report", "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"clipped": clipped, "colour": colour, "commas": "{:,}".format}
+    environment.filters |= {"duration": duration, "interval": interval, "number": number}
+    return environment.get_template("report.html")

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sb.cli.results.sheets import name_of
 from sb.scheduler.results.evaluation import stored_errors
 from sb.store.database import Store
 from sb.store.results.leaderboard import Row
@@ -63,9 +62,9 @@ def clipped(text: object) -> str:
     return whole if len(whole := str(text)) <= _LONGEST_TEXT else f"{whole[:_LONGEST_TEXT]}…"
 
 
-def failures_of(store: Store, rows: Sequence[Row]) -> Iterator[Failures]:
+def failures_of(store: Store, rows: Sequence[tuple[str, Row]]) -> Iterator[Failures]:
     """Of each winner that stored its errors. Those of a row with several pretraining seeds are of the first."""
-    for row in rows:
+    for name, row in rows:
         for task, job in row.jobs.items():
             if found := stored_errors(store, store.job(job)):
-                yield Failures(name_of(row), row.suite.titles[task], job, found)
+                yield Failures(name, row.suite.titles[task], job, found)

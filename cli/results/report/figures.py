@@ -7,7 +7,6 @@ from typing import NamedTuple
 from sb.cli.output import duration, number
 from sb.cli.results.report import charts
 from sb.cli.results.report.plot import XY, Panel
-from sb.cli.results.sheets import name_of
 from sb.search_spaces.footnotes.protocol import show_all
 from sb.search_spaces.notation.paths import public_name
 from sb.search_spaces.specs import PretrainSpec
@@ -25,10 +24,10 @@ class Figure(NamedTuple):
     legend: Sequence[str] = ()
 
 
-def compute_figure(title: str, rows: Sequence[Row]) -> Figure:
-    legend = [name_of(row) + " (finetuning only)" * (row.pretraining_hours is None) for row in rows]
+def compute_figure(title: str, rows: Sequence[tuple[str, Row]]) -> Figure:
+    legend = [name + " (finetuning only)" * (row.pretraining_hours is None) for name, row in rows]
     text = "Best dev scores, against the time of the pretraining here and of the searches behind them."
-    return Figure(title, "", text, charts.compute_panels(rows), legend)
+    return Figure(title, "", text, charts.compute_panels([row for _, row in rows]), legend)
 
 
 def pretraining_figures(store: Store, jobs: Sequence[Job], rows: Sequence[Row]) -> Iterator[Figure]:

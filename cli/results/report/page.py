@@ -11,30 +11,29 @@ from sb.cli.results.report.charts import colour
 from sb.cli.results.report.failures import clipped, failures_of
 from sb.cli.results.report.figures import compute_figure, pretraining_figures, search_figures
 from sb.cli.results.report.verdict import interval
-from sb.cli.results.sheets import appendix, name_of, sheets
+from sb.cli.results.sheets import appendix, sheets
 from sb.scheduler.results.lookup import jobs_of, rows_of
 from sb.store.database import Store
 from sb.store.queue.summaries import Tally, tallies
 from sb.store.records import Job
-from sb.store.results.leaderboard import Row, beside_paper, local_rows
+from sb.store.results.leaderboard import Row, Stat, beside_paper, local_rows
+from sb.store.results.study_rows import study_rows
 from sb.store.results.tables import Table, tables
 from sb.store.studies import study_jobs
 
 MAX_TABLES, MAX_COMPUTE_ROWS, MAX_FAILURES, MAX_PRETRAININGS, MAX_SEARCHES = 12, 16, 32, 32, 120
+_OF_SEEDS: tuple[Stat, Stat] = ("mean", "median")
 
 
 def render(store: Store, model: str | None, study: str | None) -> str:
     with store.transaction(write=False):
-        rows, jobs, found = rows_of(store, model, study=study), _jobs(store, model, study), tallies(store)
+        rows, found = _rows(store, model, study, "best"), tallies(store)
+        jobs = jobs_of(store, model) if study is None else study_jobs(store, study)
         repeats = {job.repeats: job for job in jobs if job.repeats}
-        of_seeds = {
-            "mean": rows_of(store, model, "mean", study) if repeats else [],
-            "median": rows_of(store, model, "median", study) if repeats else [],
-        }
-        scored = [row for row in rows if row.scores]
-        all_tables = sorted(tables(scored if study else beside_paper(scored)), key=_weight, reverse=True)
-        own = [table for table in all_tables if any(row.source == "local" for row in table.rows)]
-        boards = [board(store, table, of_seeds, study is not None) for table in own[:MAX_TABLES]]
+        means, medians = (_rows(store, model, study, stat) if repeats else [] for stat in _OF_SEEDS)
+        all_tables = sorted(tables(rows if study else beside_paper(rows)), key=_weight, reverse=True)
+        own = [table for table in all_tables if any(row.source == "local" and row.scores for row in table.rows)]
+        boards = [board(store, table, means, medians) for table in own[:MAX_TABLES]]
         pretrainings = [job for job in jobs if job.task is None]
         searches = [job for job in jobs if job.trials > 1 and not job.repeats and found[job.id].highest is not None]
         # A model's or a study's rows leave out the probes of its milestones.
@@ -48,10 +47,10 @@ def render(store: Store, model: str | None, study: str | None) -> str:
         return _template().render(
             study=study,
             boards=boards,
-            paper=[sheet for table in all_tables[len(own) :] for sheet in sheets(table.rows, False)],
+            paper=[] if study else [sheet for table in all_tables[len(own) :] for sheet in sheets(table.rows, False)],
             spent=_spent(jobs, found),
             compute=[compute_figure(item.title, item.rows[:MAX_COMPUTE_ROWS]) for item in boards],
-            details=[appendix([(name_of(row), row) for row in item.rows]) for item in boards],
+            details=[appendix(item.rows) for item in boards],
             failures=failures[:MAX_FAILURES],
             has_more_failures=len(failures) > MAX_FAILURES,
             pretrainings=list(pretraining_figures(store, pretrainings[-MAX_PRETRAININGS:], probed)),
@@ -60,8 +59,9 @@ def render(store: Store, model: str | None, study: str | None) -> str:
         )
 
 
-def _jobs(store: Store, model: str | None, study: str | None) -> list[Job]:
-    return jobs_of(store, model) if study is None else study_jobs(store, study)
+def _rows(store: Store, model: str | None, study: str | None, stat: Stat) -> list[Row]:
+    """A study's come without their differences, which take seconds and are shown for one statistic alone."""
+    return rows_of(store, model, stat) if study is None else study_rows(store, study, stat)
 
 
 def _weight(table: Table) -> tuple[bool, int]:
@@ -70,7 +70,7 @@ def _weight(table: Table) -> tuple[bool, int]:
     return len(local) > 1, sum(len(row.scores) for row in local)
 
 
-def _leaders_first(boards: Sequence[Board]) -> list[Row]:
+def _leaders_first(boards: Sequence[Board]) -> list[tuple[str, Row]]:
     return [row for place in zip_longest(*(item.rows for item in boards)) for row in place if row]
 
 

@@ -1,5 +1,6 @@
 """Which row of a table is best, and whether that is more than noise, in words."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -28,6 +29,12 @@ class Verdict(NamedTuple):
         return self.comparison is not None and self.comparison.avg.verdict == "a"
 
 
+def named(rows: Sequence[Row]) -> list[tuple[str, Row]]:
+    """Rows of one model are told apart by a search in each, as `sb compare` does it."""
+    counts = Counter(map(name_of, rows))
+    return [(name_of(row) + f" (job {min(row.jobs.values())})" * (counts[name_of(row)] > 1), row) for row in rows]
+
+
 def contested_tasks(rows: Sequence[Row]) -> list[str]:
     """The most tasks that two rows share; failing that, the most that one has."""
     sets = [frozenset(row.scores) for row in rows]
@@ -44,19 +51,19 @@ def contenders(rows: Sequence[Row], tasks: Sequence[str]) -> list[Row]:
 
 
 def verdict(store: Store, ranking: Sequence[Row], tasks: Sequence[str]) -> Verdict:
-    best, names = ranking[0], [name_of(row) for row in ranking[:2]]
-    score = _score(best, tasks)
+    best, score = ranking[0], _score(ranking[0], tasks)
     if len(ranking) == 1:
-        return Verdict(f"{names[0]} {score}.", f"No other model was run on the same data. {_noise(best, tasks)}")
-    if names[0] == names[1]:
-        names = [f"{name} (job {row.jobs[tasks[0]]})" for name, row in zip(names, ranking, strict=False)]
-    a, b = names
+        return Verdict(
+            f"{name_of(best)} {score}.", f"No other model has a score on the same data. {_noise(best, tasks)}"
+        )
+    (a, _), (b, _) = named(ranking[:2])
     try:
         found = compare_rows(store, *(row.members or [row] for row in ranking[:2]))
     except InputError as error:
         reason = str(error).replace(f"{store.workspace.root}/", "")  # the page is for sending to others
         return Verdict(f"{a} scores highest, but its lead over {b} cannot be tested.", f"It {score}. {reason}")
     gap, where = found.avg, _SPLITS[found.avg.split]
+    subject = "It" if gap.low > 0 else a
     if gap.verdict == "a":
         claim = f"{a} is best, and its lead is more than noise."
     elif gap.verdict == "unclear":
@@ -64,11 +71,10 @@ def verdict(store: Store, ranking: Sequence[Row], tasks: Sequence[str]) -> Verdi
     elif gap.difference > 0:
         claim = f"{a} scores highest, but without seed repeats its lead may be luck."
     else:
-        claim = (
-            f"{a} has the highest dev score, but {b} is ahead {'over fresh seeds' if gap.split == 'dev' else where}."
-        )
+        elsewhere = "over fresh seeds" if gap.split == "dev" else where
+        claim = f"{a} has the highest dev score, but {b} is ahead {elsewhere}."
     size = f"{abs(gap.difference):.2f} points {'behind' if gap.difference < 0 else 'ahead of'}"
-    evidence = f"{a} {score}. It is {size} {b} {where} (95% interval {interval(gap)}), {_basis(found)}."
+    evidence = f"{subject} {score}. It is {size} {b} {where} (95% interval {interval(gap)}), {_basis(found)}."
     return Verdict(claim, evidence, replace(found, a=a, b=b))
 
 
@@ -103,10 +109,8 @@ def _listed(names: Sequence[str], plural: str) -> str:
 def _noise(row: Row, tasks: Sequence[str]) -> str:
     if not row.spread.keys() >= set(tasks):
         return "Without seed repeats there is no telling how much of this score is luck."
-    widest = number(max(row.spread[task]["sd"] for task in tasks))
-    return (
-        f"Its standard deviation over seeds is {'at most ' * (len(tasks) > 1)}{widest}{' a task' * (len(tasks) > 1)}."
-    )
+    low, high = (number(pick(row.spread[task]["sd"] for task in tasks)) for pick in (min, max))
+    return f"Its standard deviation over seeds is {low if low == high else f'{low} to {high}, by task'}."
 
 
 def _basis(found: Comparison) -> str:

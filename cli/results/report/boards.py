@@ -40,6 +40,7 @@ class Board:
     sheets: list[Sheet]  # those that the verdict goes by
     folded: dict[str, list[Sheet]]
     gaps: list[Gaps]
+    has_paper: bool
     unranked: int  # rows that lack a score on a task of the verdict
     hidden: int  # rows beyond MAX_ROWS
 
@@ -59,16 +60,17 @@ def board(store: Store, table: Table, means: Sequence[Row], medians: Sequence[Ro
     best = local[:MAX_ROWS] if is_study else rows + [row for row in table.rows if row.source == "paper"]
     by_stat = {_BEST: best, _MEAN: _twins(best, means), _MEDIAN: _twins(best, medians)}
     shown = by_stat.pop(stat := _MEAN if goes_by_seeds else _BEST)
-    variants = _variant_gaps(store, shown) if is_study else []
+    variants = _variant_gaps(store, shown) if is_study and len(shown) > 2 else []  # of two, the verdict says it
     first = name_of(shown[0])
     return Board(
         table.title,
         named(rows),
         found,
-        against_first(first, variants) if len(variants) > 1 else "",
+        against_first(first, variants) if variants else "",
         _sheets(shown, stat),
         {stat.capitalize(): folded for stat, members in by_stat.items() if (folded := _sheets(members, stat))},
         [Gaps(f"Each variant against {first}", "Variant", variants)] * bool(variants) + _by_task(found, rows[0]),
+        len(local) < len(table.rows),
         len(local) - len(ranking),
         max(0, len(local) - MAX_ROWS),
     )

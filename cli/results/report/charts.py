@@ -92,7 +92,7 @@ def search_panels(
     finished = sorted((t for t in trials if t.state == "done"), key=lambda t: -job.spec.sign * (t.score or 0))
     others = thinned([t for t in trials if t.state in ("done", "pruned") and t is not finished[0]], MAX_TRIALS - 1)
     kinds = {state: [t for t in others if t.state == state] for state in ("pruned", "done")} | {"winner": finished[:1]}
-    lines = {
+    lines: dict[int, list[XY]] = {
         trial.number: [(100 * p.tick / TICKS, p.score) for p in curves[trial.number] if p.score is not None]
         or [(100, trial.score or 0)]
         for trial in (*others, finished[0])

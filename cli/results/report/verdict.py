@@ -56,9 +56,9 @@ def verdict(store: Store, ranking: Sequence[Row], tasks: Sequence[str]) -> Verdi
         return Verdict(
             f"{name_of(best)} {score}.", f"No other model has a score on the same data. {_noise(best, tasks)}"
         )
-    (a, _), (b, _) = named(ranking[:2])
+    (a, _), (b, second) = named(ranking[:2])
     try:
-        found = compare_rows(store, *(row.members or [row] for row in ranking[:2]))
+        found = compare_rows(store, best.members or [best], second.members or [second])
     except InputError as error:
         reason = str(error).replace(f"{store.workspace.root}/", "")  # the page is for sending to others
         return Verdict(f"{a} scores highest, but its lead over {b} cannot be tested.", f"It {score}. {reason}")

@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import made_up
 from sb.cli.results.report import boards, page
 from sb.cli.results.report.plot import Axis, Panel
 from sb.scheduler.adding.requests import FinetuneRequest
@@ -128,7 +129,8 @@ def searched(store):
 
 
 def texts(pattern, text):
-    return [" ".join(html.unescape(re.sub("<[^>]+>", " ", found)).split()) for found in re.findall(pattern, text, re.S)]
+    bare = (re.sub("<sup>.*?</sup>|<[^>]+>", " ", found) for found in re.findall(pattern, text, re.S))
+    return [" ".join(html.unescape(found).split()) for found in bare]
 
 
 def verdict(text):
@@ -220,7 +222,10 @@ def with_errors(store, job, names):
     ]
     mistake = {"texts": ["<script>" + "長" * 2000], "true": names[0], "predicted": names[1], "confidence": 0.97}
     found = {
-        **{"metric": "accuracy", "score": 60.0, "examples": ROWS, "baseline": {"answer": names[0], "score": 65.0}},
+        "metric": "accuracy",
+        "score": 60.0,
+        "examples": ROWS,
+        "baseline": {"answer": names[0], "score": 65.0},
         "classes": [
             {"name": name, "precision": None, "recall": 25, "f1": 99 - n / 20, "count": 4}
             for n, name in enumerate(names)
@@ -263,6 +268,14 @@ def test_a_large_workspace_keeps_its_best_rows_and_latest_searches_and_says_so(s
     assert texts(r"<h3>(\w on rte)</h3>", text) == ["c on rte", "d on rte"]
     assert "2 more rows are not shown" in text
     assert "the latest 2 of 4 searches" in text
+
+
+def test_a_pretraining_search_is_drawn_before_any_finetuning_and_won_by_its_lowest_loss(store):
+    made_up.search(store, trials=6)
+    lowest = min(score for *_, state, score in made_up.work(store, made_up.bowl) if state == "done")
+    text = page.render(store, None, None)
+    assert texts("<h2>(.*?)</h2>", text)[1:] == ["How did each pretraining go?", "How did each search go?"]
+    assert f"best mlm_loss {lowest:.2f};" in text
 
 
 @pytest.mark.parametrize(

@@ -122,6 +122,8 @@ alter table reports add column test text;
 
 alter table control add column last_job integer not null default 0;
 
+alter table control add column last_event integer not null default 0;
+
 update control set last_job = (select coalesce(max(id), 0) from jobs);
 
 drop trigger specs_never_change;
@@ -182,11 +184,6 @@ def second(db: Database) -> None:
 @migrations(name="003_test_scores_studies_and_renaming")
 def third(db: Database) -> None:
     _execute(db, _THIRD)
-
-
-@migrations(name="004_event_numbers_outlive_their_jobs")
-def fourth(db: Database) -> None:
-    db.execute("alter table control add column last_event integer not null default 0")
 
 
 def migrate(db: Database) -> None:

@@ -45,9 +45,9 @@ def describe(source: TaskSource) -> None:
         f"f1 of {task.labels[task.positive]}" if (task.kind, task.metrics[0]) == ("classes", "f1") else task.metrics[0]
     )
     say(f"{task.name}: {rows}, {kind_of(task).summary()}, judged by {metric}. Its kind is {task.kind}.")
-    if counts := [f"{name} {count:,}" for name, count in source.class_counts]:
+    if counts := [f"{name} ({count:,})" for name, count in source.class_counts]:
         shown = counts if len(counts) <= _SHOWN_CLASSES else [*counts[: _SHOWN_CLASSES - 5], "...", *counts[-5:]]
-        say(f"  In training: {', '.join(shown)}.")
+        say(f"  Classes in training: {', '.join(shown)}.")
     if source.is_split_here:
         say("  It has no dev file, so a seeded split holds out a tenth: the same rows for every model and --seed.")
     for remark in source.remarks:
@@ -65,9 +65,11 @@ def announce(store: Store, added: Added, dry_run: bool) -> None:
         say(note)
     for job in jobs:
         trials = f"{job.trials} trial{'s' * (job.trials > 1)}"
-        if isinstance(job, Duplicate) and job.added_trials:
+        if isinstance(job, Duplicate) and (job.added_trials or job.priority_was_raised):
+            changes = [f"extended by {job.added_trials} to {trials}"] * bool(job.added_trials)
+            changes += [f"raised to priority {job.priority}"] * job.priority_was_raised
             verb = "would be" if dry_run else "is"
-            (say if dry_run else show)(f"Job {job.id} ({job.title}) {verb} extended by {job.added_trials} to {trials}.")
+            (say if dry_run else show)(f"Job {job.id} ({job.title}) {verb} {' and '.join(changes)}.")
         elif isinstance(job, Duplicate) and added.study:
             continue
         elif isinstance(job, Duplicate):

@@ -52,7 +52,7 @@ def _show(comparison: Comparison) -> None:
         for task, item in [*comparison.tasks.items(), *([("AVG", avg)] if len(comparison.tasks) > 1 else [])]
     ]
     headings = ("Task", "A", "B", "A - B", "95% interval", "Seeds", "Verdict")
-    show_table(headings, lines, right=headings[1:-1])
+    show_table(headings, lines, right=headings[1:-1], names=("Task",))
     show()
     size = f"{abs(avg.difference):.2f} points{' on average' * (len(comparison.tasks) > 1)}"
     ahead = "A" if avg.difference > 0 else "B"

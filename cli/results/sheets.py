@@ -152,7 +152,9 @@ def _notes(row: Row) -> list[str]:
         return [f"from the Small-Bench NLP paper: {'the best of 5 to 10 runs' if row.stat == 'best' else 'a median'}"]
     if not row.scores:
         return row.departures
-    counts = [row.trials[task]["started" if row.stat == "best" else "done"] for task in row.scores]
+    counts = [
+        found["started" if row.stat == "best" else "done"] for task, found in row.trials.items() if task in row.scores
+    ] or [1]
     runs = str(counts[0]) if len(set(counts)) == 1 else f"{min(counts)} to {max(counts)}"
     if row.stat == "best":
         stat = "one run on each task" if runs == "1" else f"the trial of {runs} that is best on the dev set"

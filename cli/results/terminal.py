@@ -1,16 +1,13 @@
 """The leaderboard in a terminal of 80 columns."""
 
-import textwrap
+import sys
 from functools import cache
 
-from rich.cells import cell_len
-
-from sb.cli.output import number, show, show_table
+from sb.cli.layout import wrap
+from sb.cli.output import WIDTH, number, printable, show, show_table, width_of
 from sb.cli.results import sheets
 from sb.store.results.leaderboard import Row
 from sb.store.results.tables import tables
-
-_WIDTH = 80
 
 
 def show_leaderboard(rows: list[Row], details: bool = False) -> None:
@@ -30,7 +27,9 @@ def show_leaderboard(rows: list[Row], details: bool = False) -> None:
             _show_notes("All of your rows", shared)
         for sheet in sheets.appendix(list(zip(names, local, strict=True))) if details else ():
             show(f"\n{sheet.caption}")
-            show_table(sheet.headings, sheet.lines, right=sheet.headings[sheet.left :], gap=" ")
+            show_table(
+                sheet.headings, sheet.lines, sheet.headings[sheet.left :], " ", keys=sheet.left, names=("Model",)
+            )
 
 
 def _notes(row: Row) -> list[str]:
@@ -59,13 +58,11 @@ def _show_scores(rows: list[Row], local: list[Row]) -> list[str]:
         dev = zip(_lines(row, "dev"), (row.stat, "sd"), strict=False)
         test = zip(_lines(row, "test"), ("test", "sd"), strict=False) if row.test_scores else ()
         cells.append([[*figures, label] for figures, label in (*dev, *test)])
-    columns = zip([*titles, "Stat"], *(line for lines in cells for line in lines), strict=True)
-    room = _WIDTH - sum(1 + max(map(cell_len, column)) for column in columns)
-    names = [_short_name(row, f" [{mark}]", min(max(room, 15), 28)) for mark, row in enumerate(local, 1)]
+    names = [f"{_short_name(row)} [{mark}]" for mark, row in enumerate(local, 1)]
     lines = [[name * (not n), *line] for name, own in zip(names, cells, strict=False) for n, line in enumerate(own)]
     if paper := [[row.model, *own[0]] for row, own in zip(rows, cells, strict=True)][len(local) :]:
         lines += [["From the paper:", *[""] * (len(titles) + 1)], *paper]
-    show_table(["Model", *titles, "Stat"], lines, right=titles, gap=" ")
+    show_table(["Model", *titles, "Stat"], lines, right=titles, gap=" ", names=("Model",))
     return names
 
 
@@ -81,28 +78,22 @@ def _show_study(rows: list[Row]) -> list[str]:
             lines += [["", *[""] * len(keys), *line, *["", ""] * bool(remark)] for line in spread]
         stat = "best trials" if rows[0].stat == "best" else f"{rows[0].stat} of the seed repeats"
         show(f"{'\n' * (split == 'test')}{split.capitalize()} scores of {rows[0].suite.name}: {stat}")
-        show_table(["Variant", *keys, *titles], lines, right=titles)
+        show_table(["Variant", *keys, *titles], lines, right=titles, names=("Variant", *keys))
         if remark:
             show_wrapped(remark)
     return names
 
 
-def _short_name(row: Row, mark: str, width: int) -> str:
-    name = sheets.name_of(row) if row.weights and row.weights.job else row.model.rsplit("/", 1)[-1]
-    if cell_len(name + mark) <= width:
-        return name + mark
-    head, tail = name[:-7], name[-7:]  # the end holds a milestone or a version
-    while head and cell_len(f"{head}…{tail}{mark}") > width:
-        head = head[:-1]
-    return f"{head}…{tail}{mark}"
+def _short_name(row: Row) -> str:
+    """The notes under the table have it whole."""
+    return sheets.name_of(row) if row.weights and row.weights.job else row.model.rsplit("/", 1)[-1]
 
 
 def show_wrapped(text: str, lead: str = "") -> None:
-    show(_wrapped(text, lead))
+    """In a pipe too, since it stands under a table."""
+    print(_wrapped(printable(text), lead, width_of(sys.stdout) or WIDTH))
 
 
 @cache  # most footnotes recur from row to row
-def _wrapped(text: str, lead: str) -> str:
-    indent = " " * len(lead)
-    wrapper = textwrap.TextWrapper(_WIDTH, lead, indent, break_long_words=False, break_on_hyphens=False)
-    return wrapper.fill(text)
+def _wrapped(text: str, lead: str, width: int) -> str:
+    return "\n".join(wrap(lead + text, width, " " * len(lead)))

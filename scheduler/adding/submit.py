@@ -87,7 +87,7 @@ def add_pretraining(
 
 
 def _add_named(store: Store, request: PretrainRequest, spec: PretrainSpec, facts: Facts) -> Job:
-    if duplicate := find_duplicate(store, spec, request.trials, facts):
+    if duplicate := find_duplicate(store, spec, request.trials, facts, request.priority):
         return duplicate
     stem = f"{Path(spec.start.name).name.replace('@', '-')[:80]}-continued" if spec.start else str(spec.origin)
     name = request.name or references.free_name(store, stem)

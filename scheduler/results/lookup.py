@@ -13,7 +13,7 @@ from sb.store.records import Job
 from sb.store.results.leaderboard import Row, Stat, beside_paper, local_rows, paper_rows
 from sb.store.results.selection import chosen_tasks, narrowed
 from sb.store.results.study_rows import study_rows, with_differences
-from sb.store.studies import study_names
+from sb.store.studies import study_names, variants
 
 
 def _model_name(store: Store, model: str) -> str:
@@ -79,6 +79,9 @@ def table_rows(
 
 def jobs_of(store: Store, model: str | None) -> list[Job]:
     """The model's pretraining and finetunings, or all jobs."""
+    if model and not own_weights(store, model) and variant_row(store, model):
+        study, _, short = model.partition("/")
+        return next(variant.jobs for variant in variants(store, study) if variant.name == short)
     name = None if model is None else _model_name(store, model)
     return [
         job

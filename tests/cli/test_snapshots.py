@@ -13,6 +13,7 @@ from rich.console import Console
 from made_up import MadeUpWorker
 from sb.cli.main import app
 from sb.cli.progress.monitor import Monitor, panel
+from sb.cli.results.terminal import show_leaderboard
 from sb.scheduler.adding import estimates
 from sb.scheduler.api import Bench
 from sb.scheduler.machine import checkup
@@ -20,7 +21,9 @@ from sb.scheduler.machine.capacity import Capacity
 from sb.scheduler.running.in_process import run_in_process
 from sb.scheduler.running.runner import Outcome
 from sb.search_spaces.specs import Weights
+from sb.search_spaces.tasks import GLUE, Suite
 from sb.store.queue.summaries import summarise
+from sb.store.results.leaderboard import Row, beside_paper, spread_of, with_averages
 from sb.store.studies import Variant, record_study
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
@@ -106,6 +109,26 @@ def test_changing_a_hundred_jobs(hundred, screen):
         *("queue cancel --study wide", "pause", "resume", "gc --dry-run"),
     )
     check("changes", screen(*commands))
+
+
+def test_leaderboards_of_ten_tasks(screen, capsys):
+    suite = Suite("wide", GLUE.titles | {name: name for name in ("customer_support_ticket_priority", "news_topics")})
+
+    def row(name, first, suite):
+        scores = {task: first - 9.75 * n for n, task in enumerate(suite.titles)}
+        cells = {
+            "metrics": dict.fromkeys(scores, "accuracy"),
+            "trials": dict.fromkeys(scores, {"started": 5, "done": 5}),
+        }
+        cells |= {"spread": dict.fromkeys(scores, spread_of([1, 2.5])), "test_scores": scores if suite != GLUE else {}}
+        notes = [f"{name} was pretrained elsewhere, not by the paper's recipe", "rte: 3 trials, not 5 to 10"]
+        return with_averages(
+            Row(name, "local", "mean", suite, scores, None, departures=notes, weights=Weights(name), **cells)
+        )
+
+    rows = [row(name, 80 + n, own) for own in (GLUE, suite) for n, name in enumerate(HUB_NAMES[1:4])]
+    show_leaderboard(beside_paper(rows))
+    check("best", fitting(capsys.readouterr().out))
 
 
 def test_what_a_run_shows(hundred, store, capsys, monkeypatch):

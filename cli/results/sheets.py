@@ -33,6 +33,12 @@ def name_of(row: Row) -> str:
     return row.model if row.weights and row.weights.job else public_name(row.model)
 
 
+def departures_of(row: Row) -> list[str]:
+    """Without the row's own name, so that rows can share them."""
+    own = f"{public_name(row.weights.name)} was " if row.weights and not row.is_variant else ""
+    return [note.removeprefix(own) for note in row.departures]
+
+
 def metric_notes(row: Row) -> list[str]:
     listed = ", ".join(f"{task} {metric}" for task, metric in row.metrics.items())
     return [f"metrics: {listed}"] if listed and not row.suite.is_glue else []
@@ -161,12 +167,12 @@ def _notes(row: Row) -> list[str]:
     else:
         stat = f"{row.stat}{' ± standard deviation' * (len(row.members) < 2)} of {runs} finetuning seeds"
     spread = ["± is the standard deviation over pretraining seeds"] * (len(row.members) > 1)
-    return [stat, *spread, *row.departures, *metric_notes(row)]
+    return [stat, *spread, *departures_of(row), *metric_notes(row)]
 
 
 def _sentence(notes: list[str], beside_paper: bool = False) -> str:
     text = f"{'rows that are not from the paper: ' * beside_paper}{'; '.join(notes)}."
-    is_word = text.split()[0] in ("rows", "the", "one", "from", "mean", "median", "no")  # and not a name
+    is_word = text.split()[0] in ("rows", "the", "one", "from", "mean", "median", "no", "pretrained")  # and not a name
     return "" if not notes else text[0].upper() + text[1:] if is_word else text
 
 

@@ -35,7 +35,7 @@ def show_leaderboard(rows: list[Row], details: bool = False) -> None:
 def _notes(row: Row) -> list[str]:
     counts = ", ".join(f"{task} {n['done']}/{n['started']}" for task, n in row.trials.items())
     runs = [f"{'trials' if row.stat == 'best' else 'seeds'} done/started: {counts}"] * bool(counts)
-    return [*runs, *row.departures, *sheets.metric_notes(row)]
+    return [*runs, *sheets.departures_of(row), *sheets.metric_notes(row)]
 
 
 def _show_notes(heading: str, notes: list[str]) -> None:
@@ -59,7 +59,11 @@ def _show_scores(rows: list[Row], local: list[Row]) -> list[str]:
         test = zip(_lines(row, "test"), ("test", "sd"), strict=False) if row.test_scores else ()
         cells.append([[*figures, label] for figures, label in (*dev, *test)])
     names = [f"{_short_name(row)} [{mark}]" for mark, row in enumerate(local, 1)]
-    lines = [[name * (not n), *line] for name, own in zip(names, cells, strict=False) for n, line in enumerate(own)]
+    lines = [
+        [f"  {line[-1]}" if n else name, *line[:-1], line[-1] * (not n)]
+        for name, own in zip(names, cells, strict=False)
+        for n, line in enumerate(own)
+    ]
     if paper := [[row.model, *own[0]] for row, own in zip(rows, cells, strict=True)][len(local) :]:
         lines += [["From the paper:", *[""] * (len(titles) + 1)], *paper]
     show_table(["Model", *titles, "Stat"], lines, right=titles, gap=" ", names=("Model",))

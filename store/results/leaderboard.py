@@ -63,19 +63,15 @@ class Row:
     test_data: dict[str, str] = field(default_factory=dict)
     has_other_data: bool = False  # for a task of GLUE's, not the official number of rows
     weights: Weights | None = None
-    # Of a study's variant:
+    is_variant: bool = False  # of a study, and only then has it these:
     options: dict[str, Any] = field(default_factory=dict)  # those in which the variants differ
     members: list[Row] = field(default_factory=list)  # a row for each of its pretraining seeds
     differences: dict[str, Difference] = field(default_factory=dict)  # from the first variant, by split
 
-    @property
-    def is_variant(self) -> bool:
-        return self.source == "local" and (bool(self.members) or self.weights is None)
-
     def to_data(self) -> dict[str, Any]:
         data = vars(self) | {"suite": self.suite.name, "members": [member.model for member in self.members]}
         data["differences"] = {split: vars(found) for split, found in self.differences.items()}
-        left_out = ("weights",) if self.is_variant else ("weights", "options", "members", "differences")
+        left_out = ("weights", "is_variant", *("options", "members", "differences") * (not self.is_variant))
         return {key: value for key, value in data.items() if key not in left_out}
 
 

@@ -63,8 +63,8 @@ def _row(store: Store, suite: Suite, stat: Stat, variant: Variant, options: dict
     name = f"{suite.name}/{variant.name}"
     members = [replace(_joined(rows), suite=suite) for rows in by_weights.values()]
     if not members:
-        return Row(name, "local", stat, suite, {}, None, departures=["no score yet"], options=options)
-    row = replace(_joined(members), model=name, options=options, members=members)
+        return Row(name, "local", stat, suite, {}, None, departures=["no score yet"], is_variant=True, options=options)
+    row = replace(_joined(members), model=name, is_variant=True, options=options, members=members)
     planned = len({job.model for job in variant.jobs if job.task})
     if planned > 1:
         scores, tests = (_by_task([getattr(item, key) for item in members]) for key in ("scores", "test_scores"))

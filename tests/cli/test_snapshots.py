@@ -118,7 +118,7 @@ def test_leaderboards_of_ten_tasks(screen, capsys):
         scores = {task: first - 9.75 * n for n, task in enumerate(suite.titles)}
         cells = {
             "metrics": dict.fromkeys(scores, "accuracy"),
-            "trials": dict.fromkeys(scores, {"started": 5, "done": 5}),
+            "trials": {task: {"started": 5, "done": 5} for task in scores},
         }
         cells |= {"spread": dict.fromkeys(scores, spread_of([1, 2.5])), "test_scores": scores if suite != GLUE else {}}
         notes = [f"{name} was pretrained elsewhere, not by the paper's recipe", "rte: 3 trials, not 5 to 10"]

@@ -21,7 +21,10 @@ def read_labelled(
 ) -> Split:
     if path.is_dir():
         raise InputError(f"--data takes one labelled file, and {path} is a folder.")
-    return read_split(predictor.reader(texts, label, names), [path])
+    split = read_split(kind := predictor.reader(texts, label, names), [path])
+    if path.is_file() and not kind.has_labels([path]):  # blanks are valid tags, answers and lists of labels
+        raise InputError(f"{path} has no labels to score against. To label it, use sb predict.")
+    return split
 
 
 def evaluate(predictor: Predictor, split: Split) -> dict[str, Any]:

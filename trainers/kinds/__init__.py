@@ -13,7 +13,7 @@ from sb.trainers.kinds.scores import Scores
 from sb.trainers.kinds.tokens import Tokens
 
 # In the order in which they are asked whether a user's files are theirs.
-KINDS: dict[str, type[Kind]] = {kind.name: kind for kind in (Qa, Tokens, Choice, Multilabel, Scores, Classes)}
+KINDS: dict[str, type[Kind]] = {kind.name: kind for kind in (Choice, Qa, Tokens, Multilabel, Scores, Classes)}
 
 
 def kind_of(task: Task) -> Kind:

@@ -41,6 +41,7 @@ class Kind(ABC):
     name: ClassVar[str]
     most_texts: ClassVar[int] = 2  # columns that a user may name
     reads_class_list: ClassVar[bool] = False  # a file beside the data may name its numbered classes
+    passage: ClassVar[int] = 0  # which of an example's texts other examples may share
     has_windows: ClassVar[bool] = False  # a long input is covered by overlapping windows, and not cut
 
     def __init__(self, task: Task) -> None:

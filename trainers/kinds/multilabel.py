@@ -37,8 +37,9 @@ class Multilabel(Tabular):
             return False
         column = survey(task, files)
         # Cells such as `0,2` are left to the user, unless something names the classes.
-        is_named = column.class_names or listed_classes(files[0].parent)
-        return bool(column.several and (is_named or not may_be_numbers(column.cells)))
+        if not column.several or not may_be_numbers(column.cells):
+            return bool(column.several)
+        return bool(column.class_names or listed_classes(files[0].parent))
 
     @classmethod
     def describe(cls, wanted: OwnTask, task: Task, files: Sequence[Path]) -> Task:
@@ -65,11 +66,11 @@ class Multilabel(Tabular):
         task = self.task
         if task.has_flag_columns:
             return lambda cells: flags(cells, task.labels)
+        if task.has_flag_lists:
+            return lambda cell: flags(items, task.labels) if (items := labels_in(cell, "")) else ()
         # Numbers mean the task's classes in their order, unless the classes are numbers themselves.
         read = cache(own_class(task, table.class_names or (None if task.labels[0].isdecimal() else list(task.labels))))
-        return lambda cell: tuple(
-            sorted({int(read(item)) for item in labels_in(cell, task.separator, task.has_flag_lists)})
-        )
+        return lambda cell: tuple(sorted({int(read(item)) for item in labels_in(cell, task.separator)}))
 
     def summary(self) -> str:
         return f"{len(self.task.labels)} labels, any number to a row"

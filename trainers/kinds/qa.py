@@ -1,10 +1,12 @@
 """The span of a passage that answers a question, if any does."""
 
+import math
 import re
 import string
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,12 +18,13 @@ from sb.search_spaces.errors import InputError
 from sb.search_spaces.suites import OwnTask
 from sb.search_spaces.tasks import Task
 from sb.trainers.data.readers.columns import Table, cell_text, find_columns
-from sb.trainers.data.readers.lists import is_several, literal
+from sb.trainers.data.readers.lists import is_several, listed, literal
 from sb.trainers.data.tasks.encoded import Encoded
+from sb.trainers.data.tasks.labels import FLAGS, number
 from sb.trainers.data.tasks.split import Texts
 from sb.trainers.data.tasks.windows import Windows, pieces
 from sb.trainers.kinds.kind import Answer, Array, Case, fractions, softmax
-from sb.trainers.kinds.records import Record, Records, field, first_record
+from sb.trainers.kinds.records import Record, Records, field, first_record, has_plain_label
 from sb.trainers.models.head import SPANS, Head
 
 if TYPE_CHECKING:
@@ -36,19 +39,22 @@ _NO_PUNCTUATION, _ARTICLES = str.maketrans("", "", string.punctuation), re.compi
 
 
 class Qa(Records):
-    name, has_windows = "qa", True
+    name, has_windows, passage = "qa", True, 1
 
     @classmethod
     def recognises(cls, wanted: OwnTask, task: Task, files: Sequence[Path]) -> bool:
         """A column of answers such as yes and no makes classes."""
         record = first_record(files[0], task)
-        if None in (places := find_columns(list(record), _COLUMNS)):
+        texts = task.texts if len(wanted.texts) == 2 else _COLUMNS[:2]
+        places = find_columns(list(record), [*texts, (wanted.label,) if wanted.label else _COLUMNS[2]])
+        if None in places or (not wanted.label and has_plain_label(task, record)):
             return False
         _, context, answers = (list(record.values())[place or 0] for place in places)
+        is_usual = find_columns([list(record)[places[2] or 0]], _COLUMNS[2:]) == [0]
         if isinstance(literal(answers), list | Mapping) or "answer_start" in record:
-            return True
-        is_span = isinstance(answers, str) and len(answers) > 1 and answers in str(context)
-        return is_span and not wanted.texts and answers.lower() not in ("yes", "no", "true", "false")
+            return is_usual
+        is_span = isinstance(answers, str) and len(answers) > 1 and answers.lower() in str(context).lower()
+        return is_span and is_usual and not wanted.texts and answers.lower() not in ("yes", "no", "true", "false")
 
     @classmethod
     def describe(cls, wanted: OwnTask, task: Task, files: Sequence[Path]) -> Task:
@@ -71,33 +77,31 @@ class Qa(Records):
         passage, found = field(record, self.task.texts[1]), []
         if not all(texts):
             raise InputError("a text is missing.")
-        for given, start in () if str(record.get("is_impossible")).lower() == "true" else self._given(record):
-            if not (text := cell_text(given)):
-                continue
-            if text not in texts[1]:
-                raise InputError(f"the answer {text[:60]!r} is not in its passage.")
-            # Published offsets are often off by a space or two, so the nearest occurrence is meant.
-            near = (int(start) if str(start).isdecimal() else 0) - (len(passage) - len(passage.lstrip()))
-            starts = (match.start() for match in re.finditer(f"(?={re.escape(text)})", texts[1]))
-            found.append((text, min(starts, key=lambda place: abs(place - near))))
+        is_impossible = FLAGS.get(str(record.get("is_impossible")).lower())
+        given = [] if is_impossible else [(text, start) for text, start in self._given(record) if text]
+        for text, start in given:
+            near = number(str(start)) - (len(passage) - len(passage.lstrip()))
+            found.append(_located(text, texts[1], near))
+        # Other spellings of an answer that is there, as MRQA lists them, count in the score alone.
+        found.sort(key=lambda answer: answer[1] < 0)
+        if found and found[0][1] < 0:
+            raise InputError(f"the answer {found[0][0][:60]!r} is not in its passage.")
         if not found and NO_ANSWER not in self.task.labels:
             raise InputError("this question has no answer, and every question of the training set has one.")
         return tuple(dict.fromkeys(found))
 
-    def _given(self, record: Record) -> list[tuple[Any, Any]]:
+    def _given(self, record: Record) -> list[tuple[str, Any]]:
         """As SQuAD's files have them, or the Hub's; or a text, or a list of texts."""
         cell = literal(field(record, self.task.label_columns))
+        start = record.get("answer_start", _detected_start(record))
         if isinstance(cell, Mapping):
-            texts, starts = (
-                item if isinstance(item := cell.get(key), list) else [item] for key in ("text", "answer_start")
-            )
-            return list(zip(texts, [*starts, *[None] * len(texts)], strict=False))
-        items = cell if isinstance(cell, list) else [] if cell is None else [cell]
-        start = record.get("answer_start")
-        return [
+            cell, start = cell.get("text"), cell.get("answer_start")
+        items, starts = cell if isinstance(cell, list) else [cell], chain(listed(start) or (), repeat(start))
+        pairs = (
             (item.get("text"), item.get("answer_start")) if isinstance(item, Mapping) else (item, start)
-            for item in items
-        ]
+            for item, start in zip(items, starts, strict=False)
+        )
+        return [(str(text) if type(text) in (int, float) else cell_text(text or ""), start) for text, start in pairs]
 
     def is_labelled(self, record: Record) -> bool:
         has_column = find_columns(list(record), [self.task.label_columns]) != [None]
@@ -183,6 +187,32 @@ class Qa(Records):
 
     def shown(self, label: Any) -> str:
         return str(label[0][0]) if label else ""
+
+
+def _detected_start(record: Record) -> Any:
+    """Of the first answer that MRQA found in the passage."""
+    try:
+        return record["detected_answers"][0]["char_spans"][0][0]
+    except (LookupError, TypeError):
+        return None
+
+
+def _located(text: str, passage: str, near: float) -> tuple[str, int]:
+    """As the passage spells it, in any case and spacing, and its start; or as it is, and -1.
+
+    Published offsets are often off by a space or two, so the nearest occurrence is meant. With none, a whole word is.
+    """
+    if near >= 0 and passage.startswith(text, int(near)):
+        return text, int(near)
+    pattern = r"\s+".join(map(re.escape, text.split()))
+    found = [(match[1], match.start()) for match in re.finditer(f"(?=({pattern}))", passage, re.IGNORECASE)]
+
+    def rank(answer: tuple[str, int]) -> tuple[float, bool]:
+        spelled, start = answer
+        edges = passage[start - 1 : start] + passage[start + len(spelled) : start + len(spelled) + 1]
+        return any(map(str.isalnum, edges)) if math.isnan(near) else abs(start - near), spelled != text
+
+    return min(found, key=rank, default=(text, -1))
 
 
 def _words(answer: str) -> list[str]:

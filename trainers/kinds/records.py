@@ -8,13 +8,14 @@ from typing import Any
 
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.tasks import Task
-from sb.trainers.data.readers.columns import Table, locate
+from sb.trainers.data.readers.columns import MissingColumn, Table, find_columns, locate
+from sb.trainers.data.readers.lists import is_several, literal
 from sb.trainers.data.tasks.split import Split, Texts
 from sb.trainers.data.tasks.task_tables import Limit, record_table
 from sb.trainers.kinds.kind import Kind
 
 Record = dict[str, Any]
-_LOOKED_AT = 1000  # records of a test set, none of which has a label if it has none
+LOOKED_AT = 1000  # records, which show whether a split has labels, and in what form
 
 
 class Records(Kind):
@@ -27,11 +28,13 @@ class Records(Kind):
     def source_of(self, record: Record, texts: Texts) -> str | None:
         return None
 
-    def records(self, files: Sequence[Path], names: Sequence[str] = ()) -> Iterator[tuple[Table, int, Record]]:
+    def records(
+        self, files: Sequence[Path], names: Sequence[str] = (), keep_empty: bool = False
+    ) -> Iterator[tuple[Table, int, Record]]:
         """Each with its table, and its number there."""
         limit = Limit(files)
         for path in files:
-            with record_table(self.task, path, names) as table:
+            with record_table(self.task, path, names, keep_empty) as table:
                 yield from ((table, number, record) for number, (record,) in limit.rows(table.rows))
 
     def read(self, files: Sequence[Path], wary: bool = True) -> Split:
@@ -49,15 +52,20 @@ class Records(Kind):
     def read_texts(
         self, files: Sequence[Path], others: Sequence[Sequence[str]] = (), names: Sequence[str] = ()
     ) -> Iterator[tuple[Texts, list[Any]]]:
-        for table, number, record in self.records(files, names):
+        number = 0
+        for table, number, record in self.records(files, names, keep_empty=True):
             try:
                 texts, cells = self.texts_of(record), [field(record, wanted) for wanted in others]
             except InputError as error:
-                raise table.error(number, error) from None
+                is_bare = isinstance(error, MissingColumn) and len(record) == 1 == len(self.task.texts)
+                advice = f" If it has no header, give --columns {self.task.texts[0][0]}." * is_bare
+                raise table.error(number, f"{error}{advice}") from None
             yield texts, cells
+        if not number:
+            raise InputError(f"{files[0]} has no rows.")
 
     def has_labels(self, files: Sequence[Path]) -> bool:
-        return any(self.is_labelled(record) for *_, record in islice(self.records(files), _LOOKED_AT))
+        return any(self.is_labelled(record) for *_, record in islice(self.records(files), LOOKED_AT))
 
 
 def first_record(path: Path, task: Task) -> Record:
@@ -67,6 +75,12 @@ def first_record(path: Path, task: Task) -> Record:
             return dict(next(table.rows, (0, [{}]))[1][0])
     except InputError:
         return {}
+
+
+def has_plain_label(task: Task, record: Mapping[Any, Any]) -> bool:
+    """Whether the task's columns hold texts and one label, whatever else the record has."""
+    places, cells = find_columns(list(record), [*task.texts, task.label_columns]), list(record.values())
+    return all(place is not None and not is_several(literal(cells[place])) for place in places)
 
 
 def field(record: Mapping[Any, Any], names: Sequence[str]) -> Any:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from statistics import fmean
@@ -17,14 +18,14 @@ from sb.trainers.data.readers.columns import Placed, Table, cell_text, find_colu
 from sb.trainers.data.readers.lists import is_several, listed
 from sb.trainers.data.sequences import offsets
 from sb.trainers.data.tasks.encoded import Encoded
-from sb.trainers.data.tasks.entities import entities, mark_entities, parts
+from sb.trainers.data.tasks.entities import entities, have_marks, is_marked, parts
 from sb.trainers.data.tasks.label_column import MAX_CLASSES
 from sb.trainers.data.tasks.labels import sorted_classes
 from sb.trainers.data.tasks.split import Texts
 from sb.trainers.data.tasks.task_tables import listed_classes
 from sb.trainers.data.tasks.windows import Windows, pieces
 from sb.trainers.kinds.kind import NOTHING, Answer, Array, Case, fractions, softmax
-from sb.trainers.kinds.records import Record, Records, field, first_record
+from sb.trainers.kinds.records import Record, Records, field, first_record, has_plain_label
 from sb.trainers.models.head import TOKENS, Head
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
 _WORDS = ("tokens", "words", "token", "text", "sentence")
 _TAGS = ("tags", "ner_tags", "labels", "ner", "upos", "pos_tags", "label", "tag")
 _ENTITY_METRICS = ("entity_f1", "precision", "recall", "accuracy")
+_UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
+_AS_PLAIN = " To score each word's tag as it is, give --metric accuracy."
 
 
 def _columns(wanted: OwnTask) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -50,25 +53,47 @@ class Tokens(Records):
             for at in find_columns(list(record), _columns(wanted))
         ]
         if "lines" in record:  # a table of single words with empty rows has a header, or the user names its text
-            return "tokens" in record and cells[0] is not None and cells[0][0].lower() not in ("text", "sentence")
-        return None not in cells
+            top = [column[0] for name, column in record.items() if name != "lines"]
+            has_header = None not in find_columns(top, [*task.texts, task.label_columns])
+            return "tokens" in record and "2" in record and cells[0] is not None and not has_header
+        return None not in cells and not has_plain_label(task, record)
 
     @classmethod
     def describe(cls, wanted: OwnTask, task: Task, files: Sequence[Path]) -> Task:
         words, tags = _columns(wanted)
         kind, counts, sentences = cls(task := replace(task, texts=(words,), label_columns=tags)), Counter[str](), 0
-        for sentences, (table, number, record) in enumerate(kind.records(files), 1):  # noqa: B007
+        places, named = dict[str, InputError](), list[str]()
+        for sentences, (table, number, record) in enumerate(kind.records(files), 1):
             try:
-                counts.update(kind._tags(record, table))
+                counts.update(found := kind._tags(record, table))
             except InputError as error:
                 raise table.error(number, error) from None
+            named = named if sentences > 1 else kind._names(record, table)
+            for tag in set(found) - places.keys() if len(places) <= MAX_CLASSES else ():
+                cause = f"the tag {tag[:40]!r} is not O, nor a letter and a type as in B-PER.{_AS_PLAIN}"
+                places[tag] = table.error(number, _at_word(record, found.index(tag), cause))
         if not 1 < len(counts) <= MAX_CLASSES:
             raise InputError(
                 f"{files[0]} has {len(counts):,} different tags, and a task takes from 2 to {MAX_CLASSES:,}. "
                 "Name the column of tags with --label-column; in a CoNLL file, by its number."
             )
-        task = replace(task, tokens=round(1.4 * counts.total() / sentences) + 2)
-        if not mark_entities(counts):
+        if counts.total() == sentences:
+            raise InputError(f"Each sentence in {files[0]} is one word. Put an empty line after each, or use lists.")
+        task, as_plain = replace(task, tokens=round(1.4 * counts.total() / sentences) + 2), wanted.metric == "accuracy"
+        if all(map(str.isdecimal, counts)) and not as_plain:
+            raise InputError(
+                f"The tags in {files[0]} are numbers, which do not say where an entity begins. List their names in "
+                f"labels.txt beside it, one to a line from number 0.{_AS_PLAIN}"
+            )
+        is_io = 2 * counts["O"] > counts.total() and not have_marks(counts)
+        # A rare tag may be missing from the training set.
+        counts.update(next((full for full in (named, _UPOS) if counts.keys() <= set(full)), ()))
+        strays = [tag for tag in counts if not is_marked(tag)]
+        if have_marks(counts) and strays and not as_plain:
+            raise places.get(strays[0]) or InputError(f"The listed tag {strays[0]!r} marks no entity.{_AS_PLAIN}")
+        if is_io:
+            return replace(task, labels=("O", *sorted(counts.keys() - {"O"})), metrics=_ENTITY_METRICS)
+        if strays or not have_marks(counts):
             return replace(task, labels=sorted_classes(counts, keep_case=True), metrics=("accuracy",))
         # Every letter with every type, since a rare type may be two words long only in the dev set.
         letters, types = (sorted({parts(tag)[n] for tag in counts if tag != "O"}) for n in (0, 1))
@@ -83,14 +108,27 @@ class Tokens(Records):
         cell = field(record, self.task.label_columns)
         found = listed(cell)
         tags = str(cell).split() if found is None else [str(tag).strip() for tag in found]
-        if all(map(str.isdecimal, tags)) and (names := _names(self.task, record, table)):
+        if all(map(str.isdecimal, tags)) and (names := self._names(record, table)):
             tags = [names[int(tag)] if int(tag) < len(names) else tag for tag in tags]
         return tags
 
+    def _names(self, record: Record, table: Table) -> list[str]:
+        """Of the tags, in the order of their numbers: as a Parquet file has them, or a list beside the file."""
+        if table.where not in self._listed:
+            key = list(record)[find_columns(list(record), [self.task.label_columns])[0] or 0]
+            folder = Path(str(table.where)).parent
+            self._listed[table.where] = table.names_by_column.get(key) or listed_classes(folder) or []
+        return self._listed[table.where]
+
+    @cached_property
+    def _listed(self) -> dict[object, list[str]]:
+        return {}
+
     def texts_of(self, example: Any) -> Texts:
         cell = field(example, self.task.texts[0]) if isinstance(example, Mapping) else example
-        words = cell if is_several(cell) else listed(cell) or cell_text(cell).split()
-        return tuple(map(cell_text, words))
+        words = cell if is_several(cell) else listed(cell)
+        words = cell_text(cell).split() if words is None else words
+        return tuple(cell_text(str(word) if type(word) is int else word) for word in words)
 
     def label_of(self, record: Record, texts: Texts, table: Table) -> tuple[int, ...]:
         tags, known = self._tags(record, table), self.task.numbers
@@ -99,7 +137,7 @@ class Tokens(Records):
         tags = [tag if tag in known or not self.has_entities else tag.replace("_", "-", 1) for tag in tags]
         if (place := next((n for n, tag in enumerate(tags) if tag not in known), None)) is not None:
             cause = f"the tag {tags[place][:40]!r} is not among the training set's: {', '.join(self.task.labels[:20])}."
-            raise Placed(record["lines"][place], cause) if "lines" in record else InputError(cause)
+            raise _at_word(record, place, f"{cause} If it is right, list all the tags in labels.txt beside the files.")
         return tuple(known[tag] for tag in tags)
 
     def is_labelled(self, record: Record) -> bool:
@@ -188,7 +226,5 @@ class Tokens(Records):
         return {self.task.texts[0][0]: list(texts)}
 
 
-def _names(task: Task, record: Record, table: Table) -> list[str] | None:
-    """Of tags that are numbers: as a Parquet file has them, or a list beside the file."""
-    key = list(record)[find_columns(list(record), [task.label_columns])[0] or 0]
-    return table.names_by_column.get(key) or listed_classes(Path(str(table.where)).parent)
+def _at_word(record: Record, place: int, cause: str) -> InputError:
+    return Placed(record["lines"][place], cause) if "lines" in record else InputError(cause)

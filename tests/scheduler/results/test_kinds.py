@@ -80,7 +80,8 @@ def test_a_kind_is_learned_tested_compared_and_exported(kind, model, store, tmp_
         said = transformers.pipeline("token-classification", tmp_path / "out", ignore_labels=[])(" ".join(words))
         starts = [len(" ".join([*words[:n], ""])) for n in range(len(words))]
         expected = [next(item["entity"] for item in said if item["end"] > start) for start in starts]
-        assert bench.predict(model, "mine", [words])[0].label == expected
+        assert [found.label for found in bench.predict(model, "mine", [words, []])] == [expected, []]
+        assert bench.predict(model, "mine", [""]) == [([], [])]
 
 
 def test_the_test_labels_change_no_choice(model, store, tmp_path):

@@ -3,10 +3,10 @@
 import json
 
 import datasets
-import pandas
 import pytest
+from kind_files import ASKED, CHOSEN, FLAT, LABELLED, TAGGED, columns, examples, write
 
-from own_kinds import write_lines, write_task
+from own_kinds import write_task
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.suites import OwnTask
 from sb.search_spaces.tasks import find_task
@@ -14,33 +14,6 @@ from sb.trainers.kinds import kind_of
 from sb.trainers.kinds.examples.describing import describe_task
 from sb.trainers.kinds.examples.portions import sample
 from sb.trainers.kinds.examples.splits import read_with_test
-
-TAGGED = [(["#", f"w{n}", "New", "York", '"'], ["O", "O", "B-loc", "I-loc", "O"]) for n in range(12)]
-LABELLED = [(f"text {n}", [["a"], ["a", "c"], [], ["b", "c"], ["b"], ["c"]][n % 6]) for n in range(24)]
-ASKED = [(f"q{n}?", f" Rome {n} and Rome.", [("Rome", 12 + len(str(n)))] * (n % 2)) for n in range(12)]
-CHOSEN = [(f"why {n}", [f"x {n}", f"y {n}", f"z {n}"], n % 3) for n in range(12)]
-
-
-def examples(path, **options):
-    task, _ = describe_task(OwnTask.of("mine", **options), path)
-    split = (kind := kind_of(task)).read([path])
-    return task.kind, [(list(texts), kind.shown(label)) for texts, label in zip(split.texts, split.labels, strict=True)]
-
-
-def write(folder, name, content):
-    if isinstance(content, str):
-        (folder / name).write_text(content)
-    elif name.endswith(".jsonl"):
-        write_lines(folder / name, content)
-    elif name.endswith(".csv"):
-        pandas.DataFrame(content).to_csv(folder / name, index=False)
-    else:
-        content.to_parquet(folder / name)
-    return folder / name
-
-
-def columns(line, top="", gap="\n"):
-    return gap.join(top + "".join(line(n, *word) for n, word in enumerate(zip(*s, strict=True), 1)) for s in TAGGED)
 
 
 def on_the_hub(records, **features):
@@ -99,10 +72,6 @@ def listed(answers):
 
 
 ARTICLES = [{"paragraphs": [{"context": c, "qas": [{"question": q, "answers": listed(a)}]}]} for q, c, a in ASKED]
-FLAT = [
-    {"question": q, "context": c, "answers": {"text": [t for t, _ in a], "answer_start": [s for _, s in a]}}
-    for q, c, a in ASKED
-]
 QUESTION_FORMS = {
     "a.json": json.dumps({"version": "v2.0", "data": ARTICLES}),
     "b.json": json.dumps({"data": ARTICLES}, indent=2),

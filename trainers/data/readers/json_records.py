@@ -1,4 +1,4 @@
-"""JSON Lines, JSON arrays of objects, and SQuAD's nested questions."""
+"""JSON Lines, JSON arrays of objects, and the nested questions of SQuAD and MRQA."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from sb.trainers.data.readers.opening import MAX_LINE, pieces, too_long
 
 _PIECE = 1 << 16
 _FORMS = "JSON Lines, one object a line, or one array of objects"
-_SQUAD = re.compile(r'\s*\{[^\[]*"data"\s*:\s*\[.*"paragraphs"\s*:', re.DOTALL)
+_SQUAD = re.compile(r'\s*\{[^\[]*"data"\s*:\s*\[.*"(paragraphs|answers)"\s*:', re.DOTALL)
 
 
 def json_table(text: IO[str], where: object, wanted: Wanted) -> Table:
@@ -31,14 +31,20 @@ def json_table(text: IO[str], where: object, wanted: Wanted) -> Table:
 
 
 def _questions(parts: Iterable[str], where: object) -> Iterator[dict[str, Any]]:
-    """SQuAD nests them in paragraphs, and those in articles."""
+    """SQuAD nests them in paragraphs, and those in articles. transformers' scripts take them flat."""
     for number, article in _array(parts, where, "data.item"):
         try:
-            for paragraph in article["paragraphs"]:
-                shared = {"title": article.get("title"), "context": paragraph["context"]}
-                yield from (shared | question for question in paragraph["qas"])
-        except (KeyError, TypeError) as error:
+            for paragraph in [article] if "context" in article else article["paragraphs"]:
+                yield from _asked({"title": article.get("title")} | paragraph)
+        except (AttributeError, KeyError, TypeError) as error:
             raise InputError(f"{where}, article {number}: it needs paragraphs, each with a context and qas.") from error
+
+
+def _asked(paragraph: dict[str, Any]) -> list[dict[str, Any]]:
+    """A record for each of its questions, or else itself."""
+    if not isinstance(questions := paragraph.get("qas"), list) or not all(isinstance(item, dict) for item in questions):
+        return [paragraph]
+    return [{"title": paragraph.get("title"), "context": paragraph.get("context")} | item for item in questions]
 
 
 def _rows(records: Iterable[tuple[int, Any]], where: object, wanted: Wanted, unit: str) -> Iterator[Row]:
@@ -49,7 +55,8 @@ def _rows(records: Iterable[tuple[int, Any]], where: object, wanted: Wanted, uni
         if not isinstance(record, dict):
             raise InputError(f"{where}, {unit} {number}: not {_FORMS}.")
         if wanted.as_records:
-            yield number, [record]
+            if list(record) != ["header"]:  # MRQA's first line
+                yield from ((number, [item]) for item in _asked(record))
             continue
         if list(record) != keys:
             if keys is None and len(record) > 1 and all(isinstance(cell, dict) and cell for cell in record.values()):

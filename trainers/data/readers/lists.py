@@ -8,8 +8,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-_ITEM = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d+\.?\d*|True|False"""
+_ITEM = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d+(?:\.\d*)?|True|False"""
 _SPACED = re.compile(rf"\[\s*(?:(?:{_ITEM})\s+)+(?:{_ITEM})\s*\]")  # NumPy puts no commas
+# The values of a dict, as `datasets` writes one to a CSV.
+_ARRAY = re.compile(rf"(?<=: )array\((\[(?:\s*(?:{_ITEM})\s*,)*(?:\s*(?:{_ITEM}))?\s*\])(?:,\s*dtype=\w+)?\)")
 
 
 def is_several(item: object) -> bool:
@@ -22,6 +24,8 @@ def literal(cell: Any) -> Any:
         return cell
     if _SPACED.fullmatch(text):
         text = f"[{','.join(re.findall(_ITEM, text))}]"
+    elif text.endswith(")}"):
+        text = _ARRAY.sub(r"\1", text)
     for parse in (json.loads, ast.literal_eval):
         with (
             suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),

@@ -31,7 +31,7 @@ def open_table(path: Path, wanted: Wanted) -> Iterator[Table]:
         suffix = uncompressed_name(path.name).suffix
         if not wanted.as_records:
             suffix = "" if suffix in CONLL else suffix
-        elif suffix not in (".csv", ".parquet", *JSON, *WORKBOOKS, *CONLL):
+        elif suffix not in (".csv", ".parquet", *JSON, *WORKBOOKS, *CONLL) and path.is_file():  # a pipe is read once
             with reading(path), path.open("rb") as again:
                 suffix = CONLL[0] if looks_like_conll(decoded(decompressed(again, path.name)), path) else suffix
         yield read_table(stream, suffix, path, wanted)

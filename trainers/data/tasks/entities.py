@@ -4,24 +4,33 @@ import re
 from collections.abc import Iterable, Sequence
 
 _TAG = re.compile(r"([BIESLUM])(?:[-_](.+))?")
+_ANY_MARK = re.compile(r"^[BIESLUM][-_].|.[-_][BIES]$", re.IGNORECASE)
 _SAME = {"L": "E", "U": "S", "M": "I"}  # BILOU and BMES are BIOES in other letters
 
 Entity = tuple[int, int, str]  # its first word, the one past its last, and its type
 
 
 def parts(tag: str) -> tuple[str, str]:
-    """Its letter and its type."""
-    return (found[1], found[2] or "") if (found := _TAG.fullmatch(tag)) else ("O", "")
+    """Its letter and its type. A bare type, as in the IO scheme, is inside an entity."""
+    if found := _TAG.fullmatch(tag):
+        return found[1], found[2] or ""
+    return ("O", "") if tag == "O" else ("I", tag)
 
 
-def mark_entities(tags: Iterable[str]) -> bool:
-    """Whether all are of a scheme such as IOB2. Otherwise they are plain tags, such as parts of speech."""
-    marks = set(tags) - {"O"}
-    return all(map(_TAG.fullmatch, marks)) and any(parts(tag)[1] or tag == "B" for tag in marks)
+def is_marked(tag: str) -> bool:
+    return tag == "O" or bool(_TAG.fullmatch(tag))
+
+
+def have_marks(tags: Iterable[str]) -> bool:
+    """Whether most are of a scheme such as IOB2, however spelled, and not bare types or parts of speech."""
+    others = set(tags) - {"O"}
+    if "B" in others and all(map(is_marked, others)):
+        return True
+    return 2 * sum(bool(_ANY_MARK.search(tag)) for tag in others) >= max(1, len(others))
 
 
 def entities(tags: Sequence[str]) -> list[Entity]:
-    """In IOB1, IOB2 or BIOES. An entity that lacks its first or last mark still counts."""
+    """In IO, IOB1, IOB2 or BIOES. An entity that lacks its first or last mark still counts."""
     found, start, open_type = [], None, ""
     for index, tag in enumerate([*tags, "O"]):
         letter, kind = parts(tag)

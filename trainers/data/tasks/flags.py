@@ -15,7 +15,7 @@ _LOOKED_AT = 1000  # rows
 
 
 def flag_columns(task: Task, path: Path, named: str | None) -> tuple[str, ...]:
-    """Those that the user has `named`, with commas between them; or with no label column, all that hold only flags."""
+    """Those that the user has `named`, with commas between them; or with no label column, all that hold flags."""
     records: list[dict[str, Any]] = []
     with suppress(InputError), record_table(task, path) as table:  # the reading of the labels will say what is wrong
         records += (record for _, (record,) in islice(table.rows, _LOOKED_AT))
@@ -25,14 +25,16 @@ def flag_columns(task: Task, path: Path, named: str | None) -> tuple[str, ...]:
     if named:
         columns = [name.strip() for name in named.split(",")]
     else:
-        columns = [
-            key for key in keys if key.strip() and all(str(row.get(key)).strip().lower() in FLAGS for row in records)
-        ]
+        # A column with a few other cells is a label too, so that they are refused and it is not dropped.
+        counts = {key: sum(str(row.get(key)).strip().lower() in FLAGS for row in records) for key in keys}
+        columns = [key for key in keys if key.strip() and counts[key] > 0.9 * len(records)]
     return tuple(columns) if len(columns) > 1 else ()
 
 
 def flags(cells: Any, names: tuple[str, ...]) -> tuple[int, ...]:
     """The numbers of the labels that are set."""
+    if len(cells) != len(names):
+        raise InputError(f"{len(cells)} flags, where {len(names)} are expected.")
     found = [FLAGS.get(str(cell).strip().lower()) for cell in cells]
     if None in found:
         place = found.index(None)

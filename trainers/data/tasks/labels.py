@@ -53,7 +53,7 @@ def is_withheld(cell: object, task: Task) -> bool:
     if isinstance(cell, list):
         return all(is_withheld(item, task) for item in cell)
     text = "" if cell is None else str(cell).strip()
-    return text not in task.labels and (text in ("", "?", "-", "[]", "nan", "NaN") or number(text) == -1)
+    return text not in task.labels and (text in ("", "?", "-", "[]", "nan", "NaN", "NONE") or number(text) == -1)
 
 
 def ends_in_total(task: Task, rows: list[Row], class_names: list[str] | None) -> bool:

@@ -11,7 +11,9 @@ from sb.trainers.data.readers.opening import reading, uncompressed_name
 from sb.trainers.data.readers.tables import SUFFIXES, WORKBOOKS, is_table
 
 CLASS_NAMES = "mapping.txt"  # as TweetEval has it, beside files of texts and of labels
-CLASS_LISTS = (CLASS_NAMES, "labels.txt", "classes.txt", "emotions.txt", "tags.txt")  # the others have a name to a line
+CLASS_NUMBERS = "label.json"  # as T-NER has it
+CLASS_LISTS = (CLASS_NAMES, CLASS_NUMBERS, "labels.txt", "classes.txt", "emotions.txt", "tags.txt")
+LABEL_LIST = "-labels.lst"  # after the stem of a file of JSON Lines, as AI2's sets have it
 _DEV = "(?:dev|val|valid|validation)"
 _STANDARD = {
     "train": "train(?:ing)?",
@@ -99,11 +101,14 @@ def named_files(task: Task, folder: Path, split: str) -> list[Path]:
         files = [path for path in files if not _LABEL_WORDS & _words(path)] or files
         if split != "train" and files and (train := named_files(task, folder, "train")):
             # `sst_dev` goes with `sst_train`, and `eval_results` does not.
-            files = [path for path in files if _subject(path) <= _subject(train[0]) or _is_conll(path)]
+            subject = _subject(train[0]) | ({"gold"} if split == "test" else set())
+            files = [path for path in files if _subject(path) <= subject or _is_conll(path)]
+            files = [path for path in files if "gold" in _words(path) & subject] or files  # as SemEval adds its labels
     files = list(filter(_is_conll, files)) or files  # a treebank has its plain text beside it
     # A workbook or an archive often lies beside the file that was made from it.
     files = [path for path in files if path.suffix.lower() in {*SUFFIXES, *CONLL} - set(WORKBOOKS)] or files
-    if len({(_stem(path), path.suffix) for path in files}) > 1:
+    is_numbered = len(files) > 1 and all(_stem(path) == f"{split}{n:02}" for n, path in enumerate(files))
+    if len({(_stem(path), path.suffix) for path in files}) > 1 and not is_numbered:
         raise InputError(f"{folder} has several {split} files: {', '.join(path.name for path in files)}. Keep one.")
     if files and (shard := _SHARD.search(uncompressed_name(files[0].name).stem)) and int(shard[1]) != len(files):
         raise InputError(f"{folder} has {len(files)} of the {int(shard[1])} parts of its {split} split.")
@@ -112,6 +117,8 @@ def named_files(task: Task, folder: Path, split: str) -> list[Path]:
 
 def labels_file(texts: Path) -> Path | None:
     """The one that goes with a file of texts alone: `train_labels.txt` for `train_text.txt`."""
+    if texts.suffix == ".jsonl" and (listed := texts.with_name(texts.stem + LABEL_LIST)).is_file():
+        return listed
     if _LABEL_WORDS & (words := _words(texts)) or not _split(texts):
         return None
     if uncompressed_name(texts.name).suffix not in (".txt", ".text", "") and not words & {"x", "text", "texts"}:
@@ -148,6 +155,8 @@ def _stem(path: Path) -> str:
 
 def _words(path: Path) -> set[str]:
     apart = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", path.name)
+    if _is_conll(path):  # `engtrain.bio`
+        apart = re.sub(r"(?=(train|dev|test)\.)", "_", apart)
     return set(re.findall(r"[^\W\d_]+", _stem(Path(apart))))
 
 

@@ -1,7 +1,8 @@
 """Opens the files of a split as tables, with labels or without. Needs no torch."""
 
+import json
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice, zip_longest
@@ -14,7 +15,7 @@ from sb.trainers.data.readers.columns import Columns, Row, Table, Wanted, cell_t
 from sb.trainers.data.readers.opening import decoded, decompressed, lines, reading, uncompressed_name
 from sb.trainers.data.readers.tables import SUFFIXES, open_table
 from sb.trainers.data.tasks.labels import class_key, label_text
-from sb.trainers.data.tasks.split_names import CLASS_LISTS, CLASS_NAMES, labels_file
+from sb.trainers.data.tasks.split_names import CLASS_LISTS, CLASS_NAMES, CLASS_NUMBERS, LABEL_LIST, labels_file
 
 # A split is held in memory. MNLI with its parses has a tenth of each.
 MAX_BYTES = 4 << 30
@@ -34,9 +35,9 @@ class Limit:
     def rows(self, rows: Iterator[Row]) -> Iterator[Row]:
         for row in rows:
             self.count += 1
-            self.size += (
-                len(row[1][0]) if isinstance(row[1][0], str) else 0
-            )  # a compressed file says little of its size
+            cells = row[1][0].values() if isinstance(row[1][0], dict) else row[1][:1]
+            # A compressed file says little of its size.
+            self.size += sum(len(cell) for cell in cells if isinstance(cell, str | list))
             if self.count > MAX_ROWS or self.size > MAX_BYTES:
                 raise InputError(f"{self.path} is past the limit for a split: {MAX_ROWS:,} rows, {MAX_BYTES >> 30} GB.")
             yield row
@@ -61,10 +62,15 @@ def labelled_tables(task: Task, files: Sequence[Path], wary: bool = True) -> Ite
             yield replace(table, rows=limit.rows(rows))
 
 
-def record_table(task: Task, path: Path, names: Sequence[str] = ()) -> AbstractContextManager[Table]:
+@contextmanager
+def record_table(task: Task, path: Path, names: Sequence[str] = (), keep_empty: bool = False) -> Iterator[Table]:
     """Each row's one cell is a dict of all its columns."""
     hints = [*task.texts, task.label_columns, *((name,) for name in _USUAL_COLUMNS)]
-    return open_table(path, Wanted(hints, names or task.bare_columns, as_records=True))
+    with open_table(path, Wanted(hints, names or task.bare_columns, keep_empty, as_records=True)) as table:
+        if path.suffix == ".jsonl" and (beside := labels_file(path)) and beside.name.endswith(LABEL_LIST):
+            rows = _side_by_side(table.rows, _column(beside, ()), path, beside)
+            table = replace(table, rows=((number, [record | {"label": label}]) for number, (record, label) in rows))
+        yield table
 
 
 def _text_columns(task: Task) -> Columns:
@@ -134,20 +140,22 @@ def _trained_names(task: Task, path: Path) -> Sequence[str]:
     return task.bare_columns if 2 * sum(fits) > len(fits) and fits[0] else ()
 
 
-def _joined(task: Task, texts: Path, labels: Path) -> Table:
-    def rows() -> Iterator[Row]:
-        for text, label in zip_longest(_column(texts, *task.texts), _column(labels, task.label_columns)):
-            if text is None or label is None:
-                longer, shorter, number = (labels, texts, label[0]) if text is None else (texts, labels, text[0])
-                raise InputError(f"{longer}, line {number}: {shorter.name} has ended, with fewer rows.")
-            yield text[0], text[1] + label[1]
+def _side_by_side(rows: Iterator[Row], others: Iterator[Row], texts: Path, labels: Path) -> Iterator[Row]:
+    for text, label in zip_longest(rows, others):
+        if text is None or label is None:
+            longer, shorter, number = (labels, texts, label[0]) if text is None else (texts, labels, text[0])
+            raise InputError(f"{longer}, line {number}: {shorter.name} has ended, with fewer rows.")
+        yield text[0], text[1] + label[1]
 
+
+def _joined(task: Task, texts: Path, labels: Path) -> Table:
+    rows = _side_by_side(_column(texts, *task.texts), _column(labels, task.label_columns), texts, labels)
     for name in ("id", "idx", "index", "uid"):  # the labels' file is the smaller, and mostly has none
         for (_, theirs), (number, ours) in zip(_ids(labels, name), _ids(texts, name), strict=False):
             if ours != theirs:
                 cause = f"the {name} is {ours[0]!r:.40}, and in {labels.name} {theirs[0]!r:.40}"
                 raise InputError(f"{texts}, line {number}: {cause}. Give both files the same order.")
-    return Table(f"{texts} with {labels.name}", rows(), class_names=_class_names(texts.parent / CLASS_NAMES))
+    return Table(f"{texts} with {labels.name}", rows, class_names=_class_names(texts.parent / CLASS_NAMES))
 
 
 def _ids(path: Path, name: str) -> Iterator[Row]:
@@ -185,6 +193,12 @@ def listed_classes(folder: Path) -> list[str] | None:
 def _read_list(path: Path, changed: int) -> list[str] | None:
     if path.name == CLASS_NAMES:
         return _class_names(path)
+    if path.name == CLASS_NUMBERS:
+        with reading(path):
+            numbers = dict(json.loads(path.read_bytes()))
+            if sorted(map(str, numbers.values())) != sorted(map(str, range(len(numbers)))):
+                raise InputError(f'{path} must give each name its number, from 0, as in {{"O": 0, "B-PER": 1}}.')
+        return sorted(numbers, key=lambda name: int(numbers[name]))
     return [label_text(cells[0]) for _, cells in islice(_column(path, ()), 10_000) if cells[0]]
 
 

@@ -28,7 +28,8 @@ def _groups(kind: Kind, whole: Split) -> tuple[list[str], list[list[str]]]:
     side: a dev example that was trained on would flatter the score.
     """
     if whole.sources:
-        sources = whole.sources if len(set(whole.sources)) >= _FEWEST_SOURCES else [texts[-1] for texts in whole.texts]
+        are_few = len(set(whole.sources)) < _FEWEST_SOURCES
+        sources = [texts[kind.passage] for texts in whole.texts] if are_few else whole.sources
         keys = list(map(fingerprint, sources))
         return keys, [sorted(set(keys))]
     keys, strata = [fingerprint(kind.identity(texts)) for texts in whole.texts], defaultdict(list)

@@ -68,8 +68,11 @@ class Multilabel(Tabular):
             return lambda cells: flags(cells, task.labels)
         if task.has_flag_lists:
             return lambda cell: flags(items, task.labels) if (items := labels_in(cell, "")) else ()
-        # Numbers mean the task's classes in their order, unless the classes are numbers themselves.
-        read = cache(own_class(task, table.class_names or (None if task.labels[0].isdecimal() else list(task.labels))))
+        # Numbers follow the file's own list of the classes, or else the task's, unless its classes are numbers.
+        names = listed_classes(Path(str(table.where)).parent)
+        if not names or not set(names) <= set(task.labels):
+            names = None if task.labels[0].isdecimal() else list(task.labels)
+        read = cache(own_class(task, table.class_names or names))
         return lambda cell: tuple(sorted({int(read(item)) for item in labels_in(cell, task.separator)}))
 
     def summary(self) -> str:

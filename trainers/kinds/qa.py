@@ -93,14 +93,9 @@ class Qa(Records):
     def _given(self, record: Record) -> list[tuple[str, Any]]:
         """As SQuAD's files have them, or the Hub's; or a text, or a list of texts."""
         cell = literal(field(record, self.task.label_columns))
-        start = record.get("answer_start", _detected_start(record))
-        if isinstance(cell, Mapping):
-            cell, start = cell.get("text"), cell.get("answer_start")
+        cell, start = _text_and_start(cell, record.get("answer_start", _detected_start(record)))
         items, starts = cell if isinstance(cell, list) else [cell], chain(listed(start) or (), repeat(start))
-        pairs = (
-            (item.get("text"), item.get("answer_start")) if isinstance(item, Mapping) else (item, start)
-            for item, start in zip(items, starts, strict=False)
-        )
+        pairs = (_text_and_start(item, start) for item, start in zip(items, starts, strict=False))
         return [(str(text) if type(text) in (int, float) else cell_text(text or ""), start) for text, start in pairs]
 
     def is_labelled(self, record: Record) -> bool:
@@ -187,6 +182,10 @@ class Qa(Records):
 
     def shown(self, label: Any) -> str:
         return str(label[0][0]) if label else ""
+
+
+def _text_and_start(answer: Any, start: Any) -> tuple[Any, Any]:
+    return (answer.get("text"), answer.get("answer_start")) if isinstance(answer, Mapping) else (answer, start)
 
 
 def _detected_start(record: Record) -> Any:

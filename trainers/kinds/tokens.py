@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -68,7 +69,9 @@ class Tokens(Records):
                 counts.update(found := kind._tags(record, table))
             except InputError as error:
                 raise table.error(number, error) from None
-            named = named if sentences > 1 else kind._names(record, table)
+            if sentences == 1:
+                with suppress(InputError):  # tags that are no numbers need no list
+                    named = kind._names(record, table)
             for tag in set(found) - places.keys() if len(places) <= MAX_CLASSES else ():
                 cause = f"the tag {tag[:40]!r} is not O, nor a letter and a type as in B-PER.{_AS_PLAIN}"
                 places[tag] = table.error(number, _at_word(record, found.index(tag), cause))

@@ -82,6 +82,7 @@ def test_bare_types_among_many_os_are_entities(tmp_path):
     [
         (PLAIN + "\nx O\ny 0\n", "line 202: the tag '0'"),
         (retagged(*"OOO", "PER-B", "PER-I"), "line 4: the tag 'PER-B'"),
+        (retagged('"O"', '"B-per"'), "line 1: the tag '\"O\"'"),
         (retagged(*"OOO", "b-per", "i-per"), "line 4: the tag 'b-per'"),
     ],
 )
@@ -95,6 +96,18 @@ def test_a_misspelled_mark_does_not_turn_entities_into_plain_tags(content, messa
 def test_a_known_tag_may_be_missing_from_the_training_set(tags, more, tmp_path):
     task, _ = folder_of(tmp_path, {"train.conll": retagged(*tags[:2]), "dev.conll": retagged(*tags)} | more)
     assert set(tags) <= set(task.labels)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt", f"a O\nb\n{PLAIN}", "line 2: 1 columns"),
+        ("a.json", '{"data": [{"paragraphs": [{"context": NaN}]}]}', "line 1: not JSON"),
+    ],
+)
+def test_a_fault_in_the_first_example_is_named(name, content, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        examples(write(tmp_path, name, content))
 
 
 def test_a_word_to_a_row_is_no_sentence(tmp_path):
@@ -210,6 +223,17 @@ def flagged(first, blank=None):
 def test_a_test_set_with_gold_labels_is_preferred_to_one_without(tmp_path):
     assert not folder_of(tmp_path, {"En-train.txt": flagged(0), "En-test.txt": flagged(20, "NONE")})[0].has_test
     assert folder_of(tmp_path, {"En-test-gold.txt": flagged(20)})[0].has_test
+
+
+def test_flags_may_be_written_as_any_number(tmp_path):
+    path = write(tmp_path, "a.csv", "text,a ,b,c\nt,1.00,0,1\nu,0.00,1,1\n")
+    assert examples(path)[1] == [(["t"], ["a", "c"]), (["u"], ["b", "c"])]
+
+
+def test_numbered_labels_follow_the_list_beside_their_own_file(tmp_path):
+    task = Task("t", "T", (("text",),), tuple("abc"), kind="multilabel", own=True, separator=",")
+    write(tmp_path, "labels.txt", "c\nb\na\n")
+    assert kind_of(task).read([write(tmp_path, "a.jsonl", [{"text": "t", "labels": [0, 1]}])]).labels == [(1, 2)]
 
 
 def test_a_bad_flag_is_refused(tmp_path):

@@ -18,7 +18,7 @@ _WORD_HEADINGS, _TAG_HEADINGS = (
     {"tag", "tags", "label", "labels", "ner", "ner_tags"},
 )
 _REMARK = re.compile(r"# (id |\S+ = )|#\t\S+://")
-_MARK = re.compile(r"O|[BI]-\w\S*")
+_MARK = re.compile(r"O|[BIESLUM]-\w\S*")
 _LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z-]+)?:(?=.)")  # WikiANN has it before every word
 _SAMPLE = 2000  # lines
 
@@ -95,7 +95,7 @@ def conll_table(text: IO[str], where: object, names: Sequence[str] = ()) -> Tabl
                 record |= zip(columns, cells_by_column, strict=True)
                 yield sentence[0][0], [record | {"lines": [number for number, _ in sentence]}]
 
-    return Table(where, rows())
+    return Table(where, rows(), has_header=False)
 
 
 def _usual_names(sentence: list[_Line]) -> Sequence[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 _TAG = re.compile(r"([BIESLUM])(?:[-_](.+))?")
-_ANY_MARK = re.compile(r"^[BIESLUM][-_].|.[-_][BIES]$", re.IGNORECASE)
+_ANY_MARK = re.compile(r"^\W?[BIESLUM][-_].|.[-_][BIES]$", re.IGNORECASE)
 _SAME = {"L": "E", "U": "S", "M": "I"}  # BILOU and BMES are BIOES in other letters
 
 Entity = tuple[int, int, str]  # its first word, the one past its last, and its type

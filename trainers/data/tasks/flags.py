@@ -8,7 +8,7 @@ from typing import Any
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.tasks import Task
 from sb.trainers.data.readers.columns import find_columns
-from sb.trainers.data.tasks.labels import FLAGS
+from sb.trainers.data.tasks.labels import FLAGS, number
 from sb.trainers.data.tasks.task_tables import record_table
 
 _LOOKED_AT = 1000  # rows
@@ -26,16 +26,21 @@ def flag_columns(task: Task, path: Path, named: str | None) -> tuple[str, ...]:
         columns = [name.strip() for name in named.split(",")]
     else:
         # A column with a few other cells is a label too, so that they are refused and it is not dropped.
-        counts = {key: sum(str(row.get(key)).strip().lower() in FLAGS for row in records) for key in keys}
-        columns = [key for key in keys if key.strip() and counts[key] > 0.9 * len(records)]
+        counts = {key: sum(_flag(row.get(key)) is not None for row in records) for key in keys}
+        columns = [key.strip() for key in keys if key.strip() and counts[key] > 0.9 * len(records)]
     return tuple(columns) if len(columns) > 1 else ()
+
+
+def _flag(cell: object) -> bool | None:
+    text = str(cell).strip().lower()
+    return FLAGS.get(text if text in FLAGS else str(number(text)))
 
 
 def flags(cells: Any, names: tuple[str, ...]) -> tuple[int, ...]:
     """The numbers of the labels that are set."""
     if len(cells) != len(names):
         raise InputError(f"{len(cells)} flags, where {len(names)} are expected.")
-    found = [FLAGS.get(str(cell).strip().lower()) for cell in cells]
+    found = list(map(_flag, cells))
     if None in found:
         place = found.index(None)
         raise InputError(f"{names[place]} is {str(cells[place])[:40]!r}, where 0 or 1 is expected.")

@@ -21,6 +21,8 @@ from sb.trainers.kinds import kind_of
 from sb.trainers.kinds.examples.portions import sample
 from sb.trainers.kinds.examples.splits import data_facts, read_task
 
+_ENCODING = 2  # raise it when a kind encodes its examples otherwise, or the cache would keep the old way
+
 
 @dataclass(frozen=True)
 class TaskLoader:
@@ -52,7 +54,7 @@ class TaskLoader:
 
     def _encode(self, task: Task, split: Split) -> Encoded:
         tokenizer, folder = self.tokenizer, self.cache / "tasks"
-        made_of = split.texts, split.labels, task.kind, len(task.labels), task.top_score
+        made_of = _ENCODING, split.texts, split.labels, task.kind, len(task.labels), task.top_score
         path = folder / f"{fingerprint(made_of, tokenizer.fingerprint, tokenizer.seq_len)}.safetensors"
         with FileLock(folder / "lock"):
             if not path.exists():

@@ -32,7 +32,7 @@ from sb.trainers.messages import TRAINING, Interrupted, Notice, Progress, Report
 from sb.trainers.models.classifier import StockClassifier
 from sb.trainers.models.formats.save import save_classifier
 from sb.trainers.models.objectives import build_objective
-from sb.trainers.models.regions import compiled
+from sb.trainers.models.parts.regions import compiled
 from sb.trainers.models.shape import Shape
 from sb.trainers.pretrain import Pretrain
 from sb.trainers.selftest import try_steps

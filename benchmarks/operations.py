@@ -67,7 +67,7 @@ def count(preset: str, optimizer: str, scratch: Path) -> Count:
     with (
         FakeTensorMode(allow_non_fake_inputs=True),
         patch.object(FakeTensor, "is_cpu", False),
-        patch("sb.trainers.models.dropout._is_cpu", return_value=False),
+        patch("sb.trainers.models.parts.dropout._is_cpu", return_value=False),
         patch("torch.nn.functional.scaled_dot_product_attention", fused_attention),
         patch("torch.nn.functional.layer_norm", norm_in_fp32),
     ):

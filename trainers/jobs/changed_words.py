@@ -9,7 +9,7 @@ from sb.search_spaces.facts import Facts
 from sb.search_spaces.specs import Spec
 from sb.search_spaces.vocabularies import is_cased_unawares
 from sb.trainers import checkpoint
-from sb.trainers.models.tables import UsedWords
+from sb.trainers.models.parts.tables import UsedWords
 
 
 def tokenizer_facts(spec: Spec, known: Facts, folder: Path, fingerprint: str) -> Facts:

@@ -12,13 +12,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sb.trainers.data.sequences import Ints, Sequences
-from sb.trainers.models.dropout import dropout
 from sb.trainers.models.encoder import Encoder
 from sb.trainers.models.head import CHOICE, SPANS, Head, LabelledBatch
 from sb.trainers.models.initial import initialise
 from sb.trainers.models.losses import TaskLoss, loss_arrays
 from sb.trainers.models.packing import Packed, PackedModel, extended, pack, rounded
-from sb.trainers.models.tables import UsedWords
+from sb.trainers.models.parts.dropout import dropout
+from sb.trainers.models.parts.tables import UsedWords
 
 # Parts of an encoder that come after its last layer.
 _ON_TOP = re.compile(r"pooler|final|ln_f|^norm\.")

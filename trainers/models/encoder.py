@@ -7,14 +7,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sb.trainers.models.attention import Attention, Places, position_tables
-from sb.trainers.models.dropout import Mask, draw, dropout, masked
-from sb.trainers.models.layout import MASKED, Grouped, Layout, Padded
 from sb.trainers.models.packing import Packed
-from sb.trainers.models.positions import log_buckets, rotary_turns, signed_buckets
-from sb.trainers.models.regions import region
+from sb.trainers.models.parts.attention import Attention, Places, position_tables
+from sb.trainers.models.parts.dropout import Mask, draw, dropout, masked
+from sb.trainers.models.parts.layout import MASKED, Grouped, Layout, Padded
+from sb.trainers.models.parts.positions import log_buckets, rotary_turns, signed_buckets
+from sb.trainers.models.parts.regions import region
+from sb.trainers.models.parts.tables import ShiftedTable
 from sb.trainers.models.shape import Shape
-from sb.trainers.models.tables import ShiftedTable
 
 
 class Embeddings(nn.Module):

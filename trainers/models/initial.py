@@ -3,10 +3,10 @@
 import torch
 from torch import nn
 
-from sb.trainers.models.attention import Attention
 from sb.trainers.models.encoder import Encoder
-from sb.trainers.models.positions import rotary_turns
-from sb.trainers.models.tables import ShiftedTable
+from sb.trainers.models.parts.attention import Attention
+from sb.trainers.models.parts.positions import rotary_turns
+from sb.trainers.models.parts.tables import ShiftedTable
 
 _OFFSETS = (1, -1, 2, -2)
 _ROTARY_PEAK, _RELATIVE_PEAK = 8.0, 5.0  # scores; about half of a head's attention goes to its offset

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from sb.trainers.models.regions import region
+from sb.trainers.models.parts.regions import region
 
 SPARE = -100  # the target of a row that only rounds the count up
 _BLOCK = 64  # words. Tensor cores need aligned rows, and sampling first picks a block

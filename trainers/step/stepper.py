@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from sb.trainers.device import Hardware
 from sb.trainers.models.packing import PackedModel
-from sb.trainers.models.regions import compiled
+from sb.trainers.models.parts.regions import compiled
 from sb.trainers.step.graphs import Graphs
 from sb.trainers.step.optimizer import Optimizer
 

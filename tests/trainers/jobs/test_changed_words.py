@@ -10,7 +10,7 @@ from sb.store.database import Store
 from sb.store.workspace import Workspace
 from sb.trainers import checkpoint
 from sb.trainers.jobs.changed_words import refit_words
-from sb.trainers.models.tables import UsedWords
+from sb.trainers.models.parts.tables import UsedWords
 from support import restored
 
 

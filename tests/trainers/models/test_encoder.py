@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from sb.search_spaces.presets import PRESETS
 from sb.search_spaces.settings import Pretraining
-from sb.trainers.models.dropout import dropout
 from sb.trainers.models.encoder import Encoder
 from sb.trainers.models.formats.configs import config_of, shape_of
 from sb.trainers.models.formats.translate import from_transformers, to_transformers
 from sb.trainers.models.packing import pack
+from sb.trainers.models.parts.dropout import dropout
 from sb.trainers.models.shape import Shape
 from support import FAST_CONFIGS, padded, random_inputs, stock_model
 

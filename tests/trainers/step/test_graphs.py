@@ -5,7 +5,7 @@ import torch
 
 from sb.trainers.loop import Loop
 from sb.trainers.messages import finish
-from sb.trainers.models import dropout
+from sb.trainers.models.parts import dropout
 from steps import SWITCHES, Recording, trained, use_graphs
 
 

@@ -11,8 +11,8 @@ from torch._dynamo.testing import CompileCounterWithBackend
 
 from sb.search_spaces.presets import PRESETS
 from sb.trainers.device import Hardware
-from sb.trainers.models import regions
 from sb.trainers.models.packing import pack
+from sb.trainers.models.parts import regions
 from sb.trainers.step.stepper import choose_execution
 from steps import SWITCHES, trained
 from support import random_inputs

@@ -8,7 +8,7 @@ import torch
 from sb.search_spaces.errors import InputError
 from sb.trainers import selftest
 from sb.trainers.loop import Loop
-from sb.trainers.models import dropout, regions
+from sb.trainers.models.parts import dropout, regions
 from sb.trainers.step import verification
 from steps import Recording, trained, use_graphs
 

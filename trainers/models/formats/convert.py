@@ -15,7 +15,7 @@ from sb.trainers.models.formats.native import Native
 from sb.trainers.models.formats.save import linear, their_head, write_model
 from sb.trainers.models.formats.translate import State, to_transformers
 from sb.trainers.models.head import CHOICE, SEQUENCE
-from sb.trainers.models.positions import rotary_turns
+from sb.trainers.models.parts.positions import rotary_turns
 from sb.trainers.models.shape import DROPOUT, ROTARY_BASE, Shape
 
 

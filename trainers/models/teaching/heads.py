@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from sb.trainers.models.attention import Attention, Places
+from sb.trainers.models.parts.attention import Attention, Places
 from sb.trainers.models.teaching.fitting import covariance, next_best, principal, regress
 
 _ROUNDS = 6  # of scaling each distance's share of the attention towards the teacher's

@@ -14,9 +14,9 @@ from torch.nn import functional
 
 from sb.trainers.data.sequences import Sequences
 from sb.trainers.messages import SHRINKING, Progress, Working
-from sb.trainers.models.attention import Places
 from sb.trainers.models.encoder import Layer
 from sb.trainers.models.packing import pack
+from sb.trainers.models.parts.attention import Places
 from sb.trainers.models.teaching.fitting import fit_linear, fit_norm, next_best
 from sb.trainers.models.teaching.heads import distance_table, fit_distances, fit_heads, rescale
 from sb.trainers.models.teaching.stream import fit_embeddings, stream_basis

@@ -9,10 +9,10 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from sb.search_spaces.errors import InputError
-from sb.trainers.models.dropout import dropout
-from sb.trainers.models.layout import Layout, Padded, heads_first, tokens_first
-from sb.trainers.models.positions import turned, with_positions
-from sb.trainers.models.regions import region
+from sb.trainers.models.parts.dropout import dropout
+from sb.trainers.models.parts.layout import Layout, Padded, heads_first, tokens_first
+from sb.trainers.models.parts.positions import turned, with_positions
+from sb.trainers.models.parts.regions import region
 from sb.trainers.models.shape import Shape
 
 

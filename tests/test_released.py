@@ -63,7 +63,7 @@ def test_a_search_that_ran_through_transformers_class_goes_on_there(tmp_path):
 def test_a_study_of_students_with_test_scores_opens_and_its_taught_search_goes_on(tmp_path):
     store = Store(Workspace(home := restored("0.2.0-study", tmp_path)))
     bench, seen = Bench(home), store.last_event()
-    assert [job.id for job in bench.study(home / "study.toml")] == [1, 2, 3, 4, 5, 6]
+    assert [job.id for job in bench.jobs("depth")] == [1, 2, 3, 4, 5, 6]
     list(run_in_process(store))
     assert [(event.job, event.detail["step"] > 0) for event in store.events(seen) if event.kind == "attempt"] == [
         (7, True)

@@ -3,7 +3,7 @@ BIN := .venv/bin
 # uv finds the Python that .python-version names, or fetches it. A machine without uv gets a copy in .uv.
 UV ?= $(or $(shell command -v uv),.uv/bin/uv)
 
-.PHONY: install demo test test-scheduler test-others lint test-real test-wheel
+.PHONY: install demo docs test test-scheduler test-others lint test-real test-wheel
 
 install: .venv/installed
 
@@ -20,6 +20,10 @@ install: .venv/installed
 
 demo: install
 	$(BIN)/sb demo
+
+# The command and settings references. A test fails when they are out of date.
+docs: install
+	$(BIN)/python docs/generate.py
 
 # In parts, so that `make -j2 test` can run the others beside the slow one, which starts Ray again and again.
 test: test-scheduler lint test-others

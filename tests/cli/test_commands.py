@@ -6,13 +6,8 @@ import subprocess
 import sys
 
 import pytest
-import typer
 
-from sb.cli.main import app
-from sb.search_spaces.settings import Finetuning, Pretraining
-from support import ROOT, sb, sb_json, stock_model
-
-DOCS = ROOT / "docs"
+from support import sb, sb_json, stock_model
 
 
 def listed(call):
@@ -183,19 +178,6 @@ def test_commands_that_do_not_train_stay_light(language):
     )
     output = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert output.endswith("imported: set()\n")
-
-
-def test_every_command_option_and_setting_is_documented():
-    def walk(command, path):
-        yield from (option for parameter in command.params for option in parameter.opts[:1] if option.startswith("--"))
-        yield " ".join(path)
-        for name, child in getattr(command, "commands", {}).items():
-            yield from walk(child, [*path, name])
-
-    manual = "".join(page.read_text() for page in DOCS.glob("*.md"))
-    assert [word for word in walk(typer.main.get_command(app), ["sb"]) if word not in manual] == []
-    manual = (DOCS / "settings.md").read_text()
-    assert [key for key in Pretraining.rules() | Finetuning.rules() if f"`{key}`" not in manual] == []
 
 
 def test_the_demo_beats_chance_offline_in_a_workspace_of_its_own(tmp_path):

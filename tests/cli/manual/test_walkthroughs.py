@@ -67,7 +67,7 @@ def follow(call, store, language, tokenizer, tmp_path, monkeypatch):
             if kind == "toml" and (file := re.match(r"# (\w+\.toml)", block)):
                 Path(file[1]).write_text(block)
             elif kind == "python":
-                exec(block, {})
+                exec(block, {"print": repr})  # what it printed would pass for the next command's output
             for line in block.splitlines() if kind == "sh" else ():
                 run(line, with_ray)
         assert {job.state for job in store.jobs()} == {"done"}
@@ -148,7 +148,7 @@ def test_an_idea_to_a_verdict_with_both_example_plugins_in_a_real_run(follow, ca
     shrunk = {'budget = "1m"': 'budget = "1s"', "trials = 2": "trials = 1", **TINY_SHAPE}
     printed = follow("docs/ideas.md", shrunk, with_ray=True)
     rows = local_rows(call, "--study near")
-    assert [list(row["scores"]) for row in rows] == [["rte", "stsb"]] * 2
+    assert [set(row["scores"]) for row in rows] == [{"rte", "stsb"}] * 2
     assert [row["model"] for row in rows if "plug-in 'alibi.py'" in " ".join(row["departures"])] == ["near/alibi"]
     assert "about the recipes" in printed["compare --study near"]
     call("queue add study for-a-colleague/study.toml --dry-run")

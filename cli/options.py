@@ -15,12 +15,16 @@ class Format(StrEnum):
     json = "json"
 
 
-Home = Annotated[Path | None, Option("--home", metavar="DIR", help="The workspace. Default: $SB_HOME, or yours.")]
+Home = Annotated[
+    Path | None, Option("--home", metavar="DIR", help="The workspace. Default: $SB_HOME, or your user data folder.")
+]
 FormatOption = Annotated[Format, Option("--format", case_sensitive=False, help="How to print the result.")]
 Model = Annotated[str, Argument(help="A model, as --model names it.")]
 Study = Annotated[str | None, Option(metavar="NAME", help="Only this study.")]
 WhichJob = Annotated[int | None, Option(help="Which job's winner, if the task is in several leaderboard rows.")]
-TextColumns = Annotated[list[str] | None, Option(metavar="C", help="Default: the task's. Twice for a pair.")]
+TextColumns = Annotated[
+    list[str] | None, Option(metavar="C", help="The text column, twice for a pair. Default: the task's.")
+]
 AllColumns = Annotated[str | None, Option(metavar="A,B", help="Names all columns of a file with no header.")]
 
 

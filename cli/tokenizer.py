@@ -18,7 +18,7 @@ class Kind(StrEnum):
 def train(
     corpus: Annotated[str, Option(metavar="PATH|HUB_ID", help="The text to learn from.")],
     out: Annotated[Path, Option(metavar="DIR", help="A new or empty folder.")],
-    kind: Annotated[Kind, Option(case_sensitive=False, help="bpe is byte-level.")] = Kind.wordpiece,
+    kind: Annotated[Kind, Option(case_sensitive=False, help="The algorithm. bpe is byte-level.")] = Kind.wordpiece,
     vocab_size: Annotated[int, Option(min=16, max=1_000_000, help="The most tokens to keep.")] = 30_522,
     lowercase: Annotated[bool, Option(help="Fold letter case.")] = True,
     sample_mb: Annotated[int, Option(min=1, help="Millions of characters to read, at most.")] = 200,

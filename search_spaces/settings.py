@@ -70,7 +70,7 @@ class Training:
     micro_batch_size: int | None = _key(None, int, "Sequences in one pass; gradients add up to the batch's", 1, 65_536)
     warmup_fraction: float = _key(0.1, float, "Share of the steps that warm up (pretraining: at most 10,000)", 0, 1)
     warmup_steps: int | None = _key(None, int, "Exact number of warm-up steps, in place of the share", 0, 1e8)
-    decay_fraction: float = _key(1.0, float, "Share of the steps that decay; the rate is stable before them", 0.001, 1)
+    decay_fraction: float = _key(1.0, float, "Share of the steps, at the end, in which the rate decays", 0.001, 1)
     optimizer: str = _key("adamw", str, "With muon, the layers' matrices use Muon", choices=("adamw", "muon"))
     weight_decay: float = _key(0.01, float, "Decoupled weight decay; none on biases and norms", 0, 10)
     adam_beta1: float = _key(0.9, float, "Adam's first-moment decay", 0, 0.999)
@@ -81,7 +81,9 @@ class Training:
     dropout: float | None = _key(None, float, "Dropout rate; by default the model's own, 0.1 for presets", 0, 0.9)
     seq_len: int = _fixed(128, int, "Longest input in tokens", 8, MAX_POSITIONS)
     precision: str = _fixed("auto", str, "Arithmetic of the matrix products", choices=("auto", "fp32", "bf16", "fp16"))
-    execution: str = _fixed("auto", str, "How a step runs", choices=("auto", "plain", "static", "compiled"))
+    execution: str = _fixed(
+        "auto", str, "Use of CUDA graphs and compiling", choices=("auto", "plain", "static", "compiled")
+    )
 
     @classmethod
     def rules(cls) -> dict[str, Rule]:
@@ -143,15 +145,13 @@ class Finetuning(Training):
     class_weight: str = _key(
         "none",
         str,
-        "Weigh a class by the inverse of its rows, or by the root of that",
+        "Weight each class by the inverse of its count (balanced), or by the square root of that",
         choices=("none", "sqrt", "balanced"),
     )
     fit_threshold: bool = _fixed(
         False, bool, "Decide at the threshold that scores best on dev; on for multi-label tasks"
     )
-    train_rows: int | None = _fixed(
-        None, int, "Train on a seeded sample of so many rows, each class in proportion", 2, 4e6
-    )
+    train_rows: int | None = _fixed(None, int, "Train on a seeded, stratified sample of this many rows", 2, 4e6)
     teacher_weight: float = _key(0.5, float, "With --teacher: the share of the loss that is against its logits", 0, 1)
     teacher_temperature: float = _key(2.0, float, "With --teacher: both models' logits are divided by this", 0.1, 100)
     both_orders: bool = _fixed(False, bool, "Trick: train MRPC and STS-B on both sentence orders")
@@ -162,8 +162,10 @@ class Finetuning(Training):
 class Pretraining(Training):
     WARMUP_CAP: ClassVar[float] = 10_000
 
-    steps: int = _fixed(1_000_000, int, "Updates; 0 leaves the weights random", 0, 1e8)
-    objective: str = _fixed("mlm", str, "Masked or replaced tokens", choices=("mlm", "rtd"), extensible=True)
+    steps: int = _fixed(1_000_000, int, "Training steps; 0 leaves the weights random", 0, 1e8)
+    objective: str = _fixed(
+        "mlm", str, "Masked LM, or replaced token detection", choices=("mlm", "rtd"), extensible=True
+    )
     input_form: str = _fixed("pair", str, "How text is cut into inputs", choices=("pair", "contiguous"))
     architecture: str = _fixed(
         "electra", str, "Layout; deberta has disentangled positions", choices=("electra", "roberta", "deberta")
@@ -175,27 +177,27 @@ class Pretraining(Training):
     embedding: int | None = _key(None, int, "Embedding size, projected to the hidden size if they differ", 8, 4096)
     rotary: bool = _key(False, bool, "Rotary positions, in place of absolute ones")
     pre_norm: bool = _key(False, bool, "Normalise each block's input, and not the residual stream")
-    gated_ffn: bool = _key(False, bool, "A GELU-gated FFN, two thirds as wide, so with no more parameters")
+    gated_ffn: bool = _key(False, bool, "A GELU-gated FFN, two thirds as wide to keep the parameter count")
     local_start: bool = _key(False, bool, "Each head starts out attending to a neighbouring token")
-    attention: str = _key("softmax", str, "The usual one, or a plug-in's", choices=("softmax",), extensible=True)
+    attention: str = _key("softmax", str, "Softmax attention, or a plug-in's", choices=("softmax",), extensible=True)
     mask_decoder: bool = _key(False, bool, "DeBERTa's enhanced mask decoder")
     mask_rate: float = _key(0.15, float, "Share of the ordinary tokens that are predicted", 0.001, 1)
     final_mask_rate: float | None = _key(None, float, "The mask rate moves linearly to this by the last step", 0.001, 1)
     masking: str = _key("token", str, "What is masked as one piece", choices=("token", "word", "span"))
     span_words: float = _key(3.0, float, "Mean length of a masked span, in words", 1, 100)
-    mask_token_rate: float = _key(0.8, float, "Share of those that become [MASK]", 0, 1)
-    random_token_rate: float = _key(0.1, float, "Share of those that become a random token", 0, 1)
+    mask_token_rate: float = _key(0.8, float, "Share of the predicted tokens that become [MASK]", 0, 1)
+    random_token_rate: float = _key(0.1, float, "Share of the predicted tokens that become a random token", 0, 1)
     single_segment_rate: float = _key(0.1, float, "Share of pair inputs with one segment", 0, 1)
     short_input_rate: float = _key(0.05, float, "Share of pair inputs with a random length", 0, 1)
     echo_rate: float = _key(0.0, float, "Share of pairs whose second segment partly repeats the first", 0, 1)
-    batch_ramp: float = _key(0.0, float, "Share of the steps in which the batch doubles from an eighth to whole", 0, 1)
-    disentangled_embeddings: bool = _key(False, bool, "RTD: the discriminator's gradient spares the generator's tables")
+    batch_ramp: float = _key(0.0, float, "Share of the steps in which the batch grows to its full size", 0, 1)
+    disentangled_embeddings: bool = _key(False, bool, "RTD: only the generator trains the shared embeddings")
     generator_size: float = _key(0.25, float, "RTD: the generator's share of the width, heads and FFN", 0.01, 1)
     discriminator_weight: float = _key(50.0, float, "RTD: weight of the discriminator's loss", 0, 1e4)
     teacher_layers: int | None = _key(
         None, int, "How many of its teacher's layers, from the bottom, a student learns", 1, 96
     )
-    probe_steps: int = _fixed(500, int, "Length of the finetuning that ranks the trials of a search", 1, 1e5)
+    probe_steps: int = _fixed(500, int, "Steps of the finetuning that ranks the trials of a search", 1, 1e5)
 
     def __post_init__(self) -> None:
         if self.hidden % self.heads:

@@ -32,10 +32,13 @@ def best(
     model: Annotated[list[str] | None, Option(help="Only this model's rows. Repeatable.")] = None,
     study: Study = None,
     task: Annotated[
-        list[str] | None, Option(metavar="TASKS", help="Only these tasks, and their average. Several with commas.")
+        list[str] | None, Option(metavar="TASKS", help="Only these tasks, separated by commas, and their average.")
     ] = None,
     stat: Annotated[
-        Statistic, Option(case_sensitive=False, help="The best trial, as in the paper; or of the seed repeats.")
+        Statistic,
+        Option(
+            case_sensitive=False, help="The best trial, as in the paper, or the median or mean of the seed repeats."
+        ),
     ] = Statistic.best,
     no_paper: Annotated[bool, Option("--no-paper", help="Leave out the paper's rows.")] = False,
     details: Annotated[bool, Option("--details", help="Add parameters, device-hours and winning settings.")] = False,

@@ -19,9 +19,9 @@ def compare(
     a: Annotated[
         str | None, Argument(help="A model, as --model names it, or job:N for the row that holds that search.")
     ] = None,
-    b: Annotated[str | None, Argument(help="Another.")] = None,
+    b: Annotated[str | None, Argument(help="The model to compare it with.")] = None,
     study: Annotated[
-        str | None, Option(metavar="NAME", help="Compare each of its variants with the first, or A with B.")
+        str | None, Option(metavar="NAME", help="Compare this study's variants with its first, or its A with its B.")
     ] = None,
     format: FormatOption = Format.table,
     home: Home = None,

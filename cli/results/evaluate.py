@@ -22,8 +22,8 @@ from sb.cli.results.terminal import show_wrapped
 from sb.scheduler.naming.locations import existing_path
 from sb.scheduler.results import lookup
 
-Task = Annotated[str, Option(help="Whose winner to use.")]
-LabelColumn = Annotated[str | None, Option(metavar="C", help="Default: the task's.")]
+Task = Annotated[str, Option(help="The task whose winner to use.")]
+LabelColumn = Annotated[str | None, Option(metavar="C", help="The label column. Default: the task's.")]
 _MATRIX_CLASSES, _CONFUSIONS = 8, 10
 
 
@@ -61,7 +61,7 @@ def errors(
     text_column: TextColumns = None,
     label_column: LabelColumn = None,
     columns: AllColumns = None,
-    mistakes: Annotated[int, Option(min=0, max=50, metavar="N", help="How many to print. JSON has 50.")] = 5,
+    mistakes: Annotated[int, Option(min=0, max=50, metavar="N", help="How many mistakes to print. JSON has 50.")] = 5,
     job: WhichJob = None,
     format: FormatOption = Format.table,
     home: Home = None,

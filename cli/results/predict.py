@@ -23,13 +23,15 @@ _SUFFIXES = (".csv", ".tsv", ".jsonl")
 
 def predict(
     model: Model,
-    task: Annotated[str | None, Option(help="Whose winner labels the file.")] = None,
+    task: Annotated[str | None, Option(help="The task whose winner labels the file.")] = None,
     input: Annotated[str | None, Option(metavar="FILE", help="A table of texts, in any form that tasks take.")] = None,
     text_column: TextColumns = None,
     keep_column: Annotated[list[str] | None, Option(metavar="C", help="Copy this column too. Repeatable.")] = None,
     columns: AllColumns = None,
     glue: Annotated[bool, Option("--glue", help="Write GLUE's submission files from its test sets.")] = False,
-    data: Annotated[str | None, Option(metavar="DIR", help="For --glue. Default: each search's own data.")] = None,
+    data: Annotated[
+        str | None, Option(metavar="DIR", help="The test sets for --glue. Default: each search's own data.")
+    ] = None,
     out: Annotated[
         Path | None, Option(metavar="PATH", help="A new .csv, .tsv or .jsonl file; for --glue, a folder.")
     ] = None,

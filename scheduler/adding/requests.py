@@ -58,7 +58,7 @@ class Request:
     model: Places = Option(
         several(text),
         "MODEL",
-        "A preset, a pretraining job's name (or NAME@STEP), a folder or a Hub id. Repeatable.",
+        "A preset, a pretraining job's name (or NAME@STEP), job:N, a folder or a Hub id. Repeatable.",
         default=MISSING,
         repeats=True,
     )
@@ -69,12 +69,12 @@ class Request:
     plugins: Places = Option(
         several(text),
         "FILE",
-        "Python that adds an attention, objective or preset.",
+        "A Python file that adds an attention, objective or preset. Repeatable.",
         default=(),
         flag="--plugin",
         repeats=True,
     )
-    priority: Whole = Option(whole(-(10**9), 10**9), "N", "Higher goes first.", default=0)
+    priority: Whole = Option(whole(-(10**9), 10**9), "N", "Jobs of higher priority run first.", default=0)
 
     def __post_init__(self) -> None:
         if not self.model:
@@ -104,25 +104,27 @@ class Request:
 
 @dataclass(kw_only=True)
 class PretrainRequest(Request):
-    """Queue a pretraining: of a preset from random weights, or of any other model from where it stands."""
+    """Queue a pretraining: of a preset from random weights or from a teacher, or of any other model further."""
 
     name: Text = Option(text, "NAME", "What to call the result. Default: the preset's name.")
-    corpus: Place = Option(text, "PATH|HUB_ID", "Default: OpenWebText, or that of the job continued.")
+    corpus: Place = Option(
+        text, "PATH|HUB_ID", "The text to train on. Default: OpenWebText, or the corpus of the job that is continued."
+    )
     eval_corpus: Place = Option(
-        text, "PATH", "Held-out text. Default: part of the corpus, or that of the job continued."
+        text, "PATH", "Held-out text. Default: part of the corpus, or as in the job that is continued."
     )
     steps: Option[SupportsIndex | None, Value] = Option(
-        Pretraining.rule("steps").read, "N", "Updates. Default: the paper's."
+        Pretraining.rule("steps").read, "N", "The number of training steps. Default: the paper's."
     )
     budget: Option[str | timedelta | None, timedelta | None] = Option(
         _duration, "TIME", "Training time for each trial, such as 6h."
     )
-    tokenizer: Place = Option(text, "PATH|HUB_ID", "Default: the preset's.")
+    tokenizer: Place = Option(text, "PATH|HUB_ID", "The tokenizer to use. Default: the preset's.")
     teacher: Place = Option(text, "MODEL", "Make the model from this larger one, named as for --model.")
     recipe: Text = Option(
         lambda flag, given: read_recipe(text(flag, given)),
         "paper|fast",
-        "Default: the paper's, or that of the job continued.",
+        "The training recipe. Default: paper, or as in the job that is continued.",
     )
     milestones: Names = Option(
         _milestones,
@@ -131,14 +133,20 @@ class PretrainRequest(Request):
         default=(DEFAULT_MILESTONES,),
         repeats=True,
     )
-    trials: Whole = _trials(1, "More than one searches the learning rate.")
-    probe: Text = Option(text, "TASK", "Ranks an RTD search (default: sst2), or a student's.")
-    eval_at: Names = Option(
-        _milestones, "MILESTONES", "Finetune from these, such as 10%,25%,50%, as they come.", default=(), repeats=True
+    trials: Whole = _trials(1, "With more than one trial, search the learning rate.")
+    probe: Text = Option(
+        text, "TASK", "The task that ranks the trials of an RTD search (default: sst2), or of a student's."
     )
-    eval_tasks: Names = _names("TASKS", "For --eval-at. Default: sst2,stsb.", "--eval-task")
-    eval_settings: Settings = _settings(Finetuning, "--eval-set", "As --set, for --eval-at.")
-    data: Place = Option(text, "DIR", "GLUE's task folders, or one task's. Default: the Hub.")
+    eval_at: Names = Option(
+        _milestones,
+        "MILESTONES",
+        "Finetune each of these milestones, such as 10%,25%,50%, once it is reached.",
+        default=(),
+        repeats=True,
+    )
+    eval_tasks: Names = _names("TASKS", "The tasks for --eval-at. Default: sst2,stsb.", "--eval-task")
+    eval_settings: Settings = _settings(Finetuning, "--eval-set", "Fix a setting of the finetunings of --eval-at.")
+    data: Place = Option(text, "DIR", "The folder with the tasks of --probe and --eval-task. Default: the Hub.")
     settings: Settings = _settings(Pretraining)
 
     def __post_init__(self) -> None:
@@ -167,18 +175,23 @@ class FinetuneRequest(Request):
 
     task: Names = _names(
         "TASKS",
-        "cola, sst2, mrpc, stsb, qqp, mnli, qnli, rte, or all of those; boolq, cb, copa, wic, or superglue for those. "
-        "Several with commas. Or a name for your own task.",
+        "Tasks, separated by commas. GLUE's are cola, sst2, mrpc, stsb, qqp, mnli, qnli and rte, or all. SuperGLUE's "
+        "are boolq, cb, copa and wic, or superglue. With --data, any other name is a task of your own.",
     )
     _: KW_ONLY
     data: Place = Option(
-        text, "PATH|HUB_ID", "GLUE's task folders, or one task's; or your task's table. Default: the Hub."
+        text, "PATH|HUB_ID", "A folder of task folders, one task's folder, or your task's file. Default: the Hub."
     )
     text_columns: Names = Option(
-        several(word), "C", "Your task's text. Twice for a pair.", default=(), flag="--text-column", repeats=True
+        several(word),
+        "C",
+        "Your task's text column. Give it twice for a pair.",
+        default=(),
+        flag="--text-column",
+        repeats=True,
     )
-    label_column: Text = Option(word, "C", "Your task's labels. With commas, a column of 0 and 1 for each label.")
-    kind: Text = Option(text, "KIND", f"Your task's: {', '.join(KIND_NAMES)}. Default: as its files show.")
+    label_column: Text = Option(word, "C", "Your task's label column, or several 0/1 columns separated by commas.")
+    kind: Text = Option(text, "KIND", f"Your task's kind: {', '.join(KIND_NAMES)}. Default: as its files show.")
     columns: Names = _names("A,B,...", "The columns of a table that has no header, such as label,text.")
     metric: Text = Option(text, "METRIC", f"Your task's score: {', '.join(METRICS)}.")
     positive: Option[str | int | None, str | None] = Option(word, "CLASS", "The class whose F1 is measured.")
@@ -190,7 +203,7 @@ class FinetuneRequest(Request):
     folds: Whole = Option(
         whole(2, MAX_FOLDS, 0), "K", "Score each trial by cross-validation over train and dev.", default=0
     )
-    teacher: Names = _names("job:N", "Also learn from the logits of this search's winner. One for each task.")
+    teacher: Names = _names("job:N", "Also learn from the logits of this search's winner. Give one for each task.")
     settings: Settings = _settings(Finetuning)
 
     def __post_init__(self) -> None:

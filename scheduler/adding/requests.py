@@ -146,7 +146,7 @@ class PretrainRequest(Request):
     )
     eval_tasks: Names = _names("TASKS", "The tasks for --eval-at. Default: sst2,stsb.", "--eval-task")
     eval_settings: Settings = _settings(Finetuning, "--eval-set", "Fix a setting of the finetunings of --eval-at.")
-    data: Place = Option(text, "DIR", "The folder with the tasks of --probe and --eval-task. Default: the Hub.")
+    data: Place = Option(text, "DIR", "The folder with the task folders for probes. Default: the Hub.")
     settings: Settings = _settings(Pretraining)
 
     def __post_init__(self) -> None:

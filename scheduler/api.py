@@ -104,12 +104,12 @@ class Bench(Housekeeping):
     def best(
         self,
         model: str | Path | Sequence[str | Path] | None = None,
-        stat: Stat = "best",
+        stat: Stat | None = None,
         study: str | None = None,
         task: str | Sequence[str] = (),
     ) -> list[Row]:
         """Your leaderboard rows. `Row.to_data` gives what `sb best --format json` prints."""
-        if stat not in STATS:
+        if stat not in (None, *STATS):
             raise unknown("statistic", str(stat), STATS)
         models = None if model is None else several(text)("--model", model)
         return lookup.table_rows(self._store, models, stat, study, with_commas("--task", task))

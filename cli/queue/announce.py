@@ -109,7 +109,7 @@ def _estimate(store: Store, jobs: list[Job], sources: Sequence[TaskSource], dry_
     for job, cost in found if dry_run or 1 < len(found) <= _LISTED_JOBS else ():
         say(f"{job.title}: roughly {duration(cost.seconds)} and up to {size(cost.disk_bytes)} of disk.")
     seconds = estimator.total(jobs)
-    disk = size(sum(cost.disk_bytes for _, cost in found))
+    disk = size(estimator.disk(jobs))
     say(f"{'Nothing was queued. ' * dry_run}Roughly {duration(seconds)} in all, and up to {disk} of disk, going by:")
     for basis in dict.fromkeys(cost.basis for _, cost in found):
         say(f"  {basis}")

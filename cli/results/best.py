@@ -35,11 +35,13 @@ def best(
         list[str] | None, Option(metavar="TASKS", help="Only these tasks, separated by commas, and their average.")
     ] = None,
     stat: Annotated[
-        Statistic,
+        Statistic | None,
         Option(
-            case_sensitive=False, help="The best trial, as in the paper, or the median or mean of the seed repeats."
+            case_sensitive=False,
+            help="The best trial, as in the paper, or the median or mean of its seed repeats. "
+            "Default: best, or mean for a study that has the repeats.",
         ),
-    ] = Statistic.best,
+    ] = None,
     no_paper: Annotated[bool, Option("--no-paper", help="Leave out the paper's rows.")] = False,
     details: Annotated[bool, Option("--details", help="Add parameters, device-hours and winning settings.")] = False,
     format: Annotated[Form, Option(case_sensitive=False, help="How to print the result.")] = Form.table,
@@ -48,15 +50,13 @@ def best(
     """Print the leaderboard: your rows beside the paper's, or a study's table."""
     gc.set_threshold(200_000)  # with thousands of jobs, looking for cycles would take a third of the time
     tasks = [name.strip() for names in task or () for name in names.split(",") if name.strip()]
-    rows = table_rows(open_store(home), model, stat.value, study, tasks, with_paper=not no_paper)
+    rows = table_rows(open_store(home), model, stat.value if stat else None, study, tasks, with_paper=not no_paper)
     local = [row for row in rows if row.source == "local" and row.scores]
     alone = ", so these are the paper's rows alone" * any(row.source == "paper" for row in rows)
-    if not local and stat is Statistic.best:
+    if not local and stat in (None, Statistic.best):
         say(f"No finetuning trial has finished yet{alone}.")
     elif not local:
         say(f"No seed repeats have finished{alone}. `--seeds 5` on a finetuning adds some.")
-    elif study and stat is Statistic.best and all(row.repeats for row in local):
-        say("These are best trials. `--stat mean` uses the seed repeats, and its intervals cover their noise.")
     if format is Form.json:
         show_json([row.to_data() for row in rows])
     elif format is Form.table:

@@ -1,5 +1,6 @@
 """Leaderboard rows laid out as tables of plain text, before any format's markup."""
 
+import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from typing import Any
@@ -31,6 +32,11 @@ def name_of(row: Row) -> str:
     if row.is_variant:
         return row.model.removeprefix(f"{row.suite.name}/")
     return row.model if row.weights and row.weights.job else public_name(row.model)
+
+
+def stem_of(row: Row) -> str:
+    """A variant's name without the values of its grid, for a table that has them as columns."""
+    return re.split(r",[\w.]+=", name_of(row))[0]
 
 
 def departures_of(row: Row) -> list[str]:
@@ -140,7 +146,7 @@ def _sheet(table: Table, split: str) -> Sheet:
             for task, value in zip(columns, values[-1], strict=True)
         ]
         first = (
-            [name_of(row), *(option(row.options[key]) for key in keys)]
+            [stem_of(row), *(option(row.options[key]) for key in keys)]
             if is_study
             else [str(rank or "-"), name_of(row)]
         )

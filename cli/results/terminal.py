@@ -74,15 +74,16 @@ def _show_study(rows: list[Row]) -> list[str]:
     names, keys = list(map(sheets.name_of, rows)), list(rows[0].options)
     for split in sheets.splits_of(rows):
         remark, lines = sheets.difference_remark(rows, split), []
-        titles = [*rows[0].suite.titles.values(), "AVG", *sheets.DIFFERENCE_HEADINGS * bool(remark)]
-        for name, row in zip(names, rows, strict=True):
-            scores, *spread = _lines(row, split)
+        titles = [*rows[0].suite.titles.values(), *["AVG"] * (len(rows[0].suite.titles) > 1)]
+        for row in rows:
+            scores, *spread = (line[: len(titles)] for line in _lines(row, split))
             options = [sheets.option(row.options[key]) for key in keys]
-            lines.append([name, *options, *scores, *sheets.difference_cells(row, split) * bool(remark)])
+            lines.append([sheets.stem_of(row), *options, *scores, *sheets.difference_cells(row, split) * bool(remark)])
             lines += [["", *[""] * len(keys), *line, *["", ""] * bool(remark)] for line in spread]
+        titles += sheets.DIFFERENCE_HEADINGS * bool(remark)
         stat = "best trials" if rows[0].stat == "best" else f"{rows[0].stat} of the seed repeats"
         show(f"{'\n' * (split == 'test')}{split.capitalize()} scores of {rows[0].suite.name}: {stat}")
-        show_table(["Variant", *keys, *titles], lines, right=titles, names=("Variant", *keys))
+        show_table(["Variant", *keys, *titles], lines, right=titles, keys=1 + len(keys), names=("Variant", *keys))
         if remark:
             show_wrapped(remark)
     return names

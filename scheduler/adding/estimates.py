@@ -2,9 +2,11 @@
 
 import json
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from heapq import nlargest
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
@@ -112,18 +114,28 @@ class Estimator:
         return _Timing(max((opening + later) / at_once, opening), first.steps / opening, basis)
 
     def estimate(self, job: Job) -> Estimate:
-        spec, size, (seconds, speed, basis) = job.spec, self._size(job.spec), self._timing(job)
-        kept = 0 if job.repeats else min(job.trials, 2)  # the best trial's weights, and the live one's
-        if isinstance(spec, FinetuneSpec):
-            return Estimate(seconds, 4 * size.parameters * (_CHECKPOINTS + kept), basis)
-        settings = spec.trial({})
-        steps = spec.budget * speed if spec.budget else settings.steps
-        tokens = min(max(steps * settings.batch_size * settings.seq_len, LEAST_SAMPLE), _corpus_tokens(spec.corpus))
-        disk = 4 * size.parameters * (_CHECKPOINTS + kept * (1 + len(spec.milestones)))
-        disk += int(tokens) * (2 if size.vocabulary <= 1 << 16 else 4)
-        if spec.budget:
-            return Estimate(self.seconds(job), disk, "its --budget")
-        return Estimate(seconds, disk, basis)
+        has_budget = isinstance(job.spec, PretrainSpec) and job.spec.budget
+        return Estimate(self.seconds(job), self.disk([job]), "its --budget" if has_budget else self._timing(job).basis)
+
+    def disk(self, jobs: Sequence[Job]) -> int:
+        """Only the jobs that are running have checkpoints, and pretrainings with one tokenizer share their tokens."""
+        kept, passing, corpora = 0, [], defaultdict[object, float](float)
+        for job in jobs:
+            spec, size = job.spec, self._size(job.spec)
+            milestones = len(spec.milestones) if isinstance(spec, PretrainSpec) else 0
+            copies = 0 if job.repeats else 4 * size.parameters * (1 + milestones)
+            kept += copies
+            passing.append(
+                4 * size.parameters * _CHECKPOINTS + copies * (job.trials > 1)
+            )  # a live trial's beside the best
+            if isinstance(spec, PretrainSpec):
+                settings, key = spec.trial({}), (spec.corpus, spec.tokenizer or spec.weights)
+                steps = spec.budget * self._timing(job).steps_per_second if spec.budget else settings.steps
+                tokens = min(
+                    max(steps * settings.batch_size * settings.seq_len, LEAST_SAMPLE), _corpus_tokens(spec.corpus)
+                )
+                corpora[key] = max(corpora[key], int(tokens) * (2 if size.vocabulary <= 1 << 16 else 4))
+        return int(kept + sum(nlargest(self.capacity.slots, passing)) + sum(corpora.values()))
 
     def _lanes(self, job: Job) -> tuple[int, int, float]:
         """A trial's threads, the number of the job's trials that run at once, and one's share of the machine."""

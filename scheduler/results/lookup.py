@@ -61,12 +61,15 @@ def chosen_variants(rows: list[Row], names: Sequence[str]) -> list[Row]:
 def table_rows(
     store: Store,
     models: Sequence[str] | None,
-    stat: Stat = "best",
+    stat: Stat | None = None,
     study: str | None = None,
     tasks: Sequence[str] = (),
     with_paper: bool = False,
 ) -> list[Row]:
-    """What `sb best` shows. A study's table has its own variants alone."""
+    """What `sb best` shows. A study's table has its own variants alone, and by default their seeds' means if it can."""
+    if stat is None:
+        cells = [task in row.repeats for row in study_rows(store, study) for task in row.scores] if study else []
+        stat = "mean" if cells and all(cells) else "best"
     if study is not None:
         rows = study_rows(store, study, stat, tasks)
         return with_differences(store, chosen_variants(rows, models) if models else rows)

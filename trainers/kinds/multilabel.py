@@ -94,13 +94,18 @@ class Multilabel(Tabular):
         return np.asarray(train.targets.sum(0, np.int64))
 
     def fitted_shift(self, outputs: Array, labels: list[Any]) -> Array:
-        """One threshold for all labels, with the best micro F1: one for each would fit the dev set's noise."""
-        order = np.argsort(-outputs.ravel(), kind="stable")
-        logits, hits = outputs.ravel()[order], self._targets(labels).ravel()[order].cumsum(dtype=np.int64)
-        cuts = np.flatnonzero(logits[:-1] > logits[1:])  # after which a threshold can lie
-        if not len(cuts):
+        """One threshold for all labels, since one for each would fit the dev set's noise."""
+        order, true = np.argsort(-outputs.ravel(), kind="stable"), self._targets(labels)
+        logits, is_hit = outputs.ravel()[order], true.ravel()[order]
+        if not len(cuts := np.flatnonzero(logits[:-1] > logits[1:])):  # after which a threshold can lie
             return super().fitted_shift(outputs, labels)
-        last = cuts[np.argmax(hits[cuts] / (cuts + 1 + hits[-1]))]
+        # What each logit in turn adds to the F1 of its label, or of all labels, once the threshold falls below it.
+        groups = order % outputs.shape[1] if self.task.metrics[0] == "macro_f1" else np.zeros_like(order)
+        gains = np.zeros(len(order))
+        for places in np.split(groups.argsort(kind="stable"), np.bincount(groups).cumsum()[:-1]):
+            hits = is_hit[places].cumsum(dtype=np.int64)
+            gains[places] = np.diff(hits / (np.arange(1, len(hits) + 1) + hits[-1]), prepend=0)
+        last = cuts[gains.cumsum()[cuts].argmax()]
         return np.full(outputs.shape[1], -(logits[last] + logits[last + 1]) / 2, outputs.dtype)
 
     def label_config(self) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def test_a_study_has_a_row_for_each_variant_in_every_format(study, call, tmp_pat
     assert [row.avg for row in bench.best(study="places")] == [None, None]
     run(bench)
 
-    first, second = json.loads(call("best --study places --stat mean --format json").out)
+    first, second = json.loads(call("best --study places --format json").out)
     assert [(row["model"], row["options"]) for row in (first, second)] == [
         ("places/absolute", {"rotary": False}),
         (f"places/{odd}", {"rotary": True}),

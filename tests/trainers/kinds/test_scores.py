@@ -1,6 +1,7 @@
 """Each kind's scores against the field's own scorer."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -81,16 +82,16 @@ def test_a_weighted_score_is_the_score_of_the_resampled_examples(metric, rows, r
     assert found[0] == pytest.approx(LABELLER.scores(*map(list, zip(*(rows[n] for n in drawn), strict=True)))[metric])
 
 
+@pytest.mark.parametrize("metric", LABELLER.task.metrics)
 @given(SETS, st.integers(0, 99))
-def test_no_threshold_beats_the_fitted_one(rows, seed):
+def test_no_threshold_beats_the_fitted_one(metric, rows, seed):
     true, logits = [labels for labels, _ in rows], np.random.default_rng(seed).normal(size=(len(rows), 4))
+    kind = kind_of(replace(LABELLER.task, metrics=(metric,)))
 
     def score(shift):
-        return LABELLER.scores([answer.label for answer in LABELLER.answers([], None, logits + shift)], true)[
-            "micro_f1"
-        ]
+        return kind.scores([answer.label for answer in kind.answers([], None, logits + shift)], true)[metric]
 
-    assert score(LABELLER.fitted_shift(logits, true)) == pytest.approx(max(score(-cut) for cut in logits.ravel()))
+    assert score(kind.fitted_shift(logits, true)) == pytest.approx(max(score(-cut) for cut in logits.ravel()))
 
 
 def test_classes_are_analysed_as_scikit_learn_does():

@@ -72,7 +72,8 @@ class Bench(Housekeeping):
 
     def export_study(self, model: str | Path, out: str | Path, job: int | None = None) -> None:
         """Write a folder with the study that reproduces the model's row."""
-        write_study(self._store, lookup.one_row(self._store, str(model), None, job), Path(out))
+        store, name = self._store, str(model)
+        write_study(store, lookup.one_row(store, name, None, job), Path(out), lookup.pretraining_seeds(store, name))
 
     def run(self, device: str = "auto") -> bool:
         """Work through the queue, and say whether every job finished. An interrupt stops at a checkpoint."""

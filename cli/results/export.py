@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from sb.cli.options import Home, open_store
 from sb.cli.output import show
-from sb.scheduler.results.lookup import is_task, jobs_of, one_row
+from sb.scheduler.results.lookup import is_task, jobs_of, one_row, pretraining_seeds
 from sb.search_spaces.errors import InputError
 from sb.trainers.files import atomic, empty_target
 
@@ -42,7 +42,7 @@ def export(
     if model and format is What.study:
         from sb.scheduler.adding.studies.writing import STUDY_FILE, write_study
 
-        write_study(store, one_row(store, model, task, job), out)
+        write_study(store, one_row(store, model, task, job), out, pretraining_seeds(store, model))
         show(f"Wrote {out / STUDY_FILE}. `sb queue add study` queues it.")
         return
     if model and format is What.transformers:

@@ -34,7 +34,7 @@ def markdown(sheet: Sheet) -> str:
     rule = ["---" if index < sheet.left else "---:" for index in range(len(sheet.headings))]
     table = "\n".join(f"| {' | '.join(line)} |" for line in (headings, rule, *lines))
     notes = "\n".join(f"{index}. {escaping.markdown(note)}" for index, note in enumerate(sheet.notes, 1))
-    title = f"{escaping.markdown(sheet.caption)}:" if sheet.has_twin else ""
+    title = f"{escaping.markdown(sheet.caption)}:" if sheet.has_twin or not sheet.marks else ""
     caption = escaping.markdown(f"{sheet.caption}. " * (not title) + sheet.remark) if sheet.remark else ""
     return "\n\n".join(filter(None, (title, table, caption, notes)))
 

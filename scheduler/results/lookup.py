@@ -124,3 +124,7 @@ def one_row(store: Store, model: str, task: str | None, job_id: int | None) -> R
     if not rows:
         raise InputError(f"{model} has no such finished finetuning.")
     return rows[0]
+
+
+def pretraining_seeds(store: Store, model: str) -> int:
+    return len(row.members) if (row := variant_row(store, model)) else 1

@@ -68,12 +68,12 @@ def _row(store: Store, suite: Suite, stat: Stat, variant: Variant, options: dict
     planned = len({job.model for job in variant.jobs if job.task})
     if planned > 1:
         scores, tests = (_by_task([getattr(item, key) for item in members]) for key in ("scores", "test_scores"))
-        hours = {task: sum(item.finetuning_hours[task] for item in members) for task in scores}
+        hours = {task: fmean(item.finetuning_hours[task] for item in members if task in item.jobs) for task in row.jobs}
         row.departures.append(f"the mean of {len(members)} pretraining seeds")
         row.departures.extend([f"{planned - len(members)} more have no score yet"] * (planned > len(members)))
         row = replace(row, scores=_means(scores), spread=_spreads(scores), finetuning_hours=hours)
         row = replace(row, test_scores=_means(tests), test_spread=_spreads(tests))
-        row = replace(row, pretraining_hours=sum(item.pretraining_hours or 0 for item in members))
+        row = replace(row, pretraining_hours=fmean(item.pretraining_hours or 0 for item in members))
     return with_averages(row)
 
 

@@ -139,14 +139,15 @@ class _Study:
         store, name = self.store, spec.name
         if find_duplicate(store, spec, request.trials, facts):
             return
-        jobs = [job for job, _ in references.pretrainings(store) if job.model.startswith(f"{self.plan.name}/")]
+        own, prefix = {job.id for job in before}, f"{self.plan.name}/"
+        jobs = [job for job, _ in references.pretrainings(store) if job.id in own or job.model.startswith(prefix)]
         for holder in (job for job in jobs if job.model == name):
-            if holder.id not in {job.id for job in before}:
+            if holder.id not in own:
                 raise InputError(
                     f"job {holder.id} is named {name!r}, and is no part of this study. Rename or remove it."
                 )
             set_name(store, holder, old := f"{name}-old{holder.id}")
-            self.added.notes.append(f"Job {holder.id}, the earlier pretraining of {name}, is now {old}.")
+            self.added.notes.append(f"{name} has other options or files than job {holder.id} had, which is now {old}.")
         for job in (job for job in jobs if job.model not in self.specs):
             if find_duplicate(store, replace(spec, name=job.model), request.trials, facts):
                 references.check_name(store, name, None if spec.start else spec.origin)

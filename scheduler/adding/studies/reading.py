@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -80,7 +80,18 @@ def read_study(path: Path, pretrained: Mapping[str, str | None]) -> StudyPlan:
     if len({plan.name for plan in plans}) < len(plans):
         raise InputError("two variants come to the same name. Rename one, or remove a value that is listed twice.")
     with at("provenance"):
-        return StudyPlan(name, plans, _table(top.get("provenance", {})))
+        return StudyPlan(name, _sharing(plans), _table(top.get("provenance", {})))
+
+
+def _sharing(plans: list[VariantPlan]) -> list[VariantPlan]:
+    """Variants that differ only in finetuning share the pretraining of the first of them."""
+    firsts: dict[str, PretrainRequest] = {}
+    return [
+        replace(
+            plan, pretrainings=[firsts.setdefault(repr(replace(item, name=None)), item) for item in plan.pretrainings]
+        )
+        for plan in plans
+    ]
 
 
 def _name(key: str, name: object) -> str:
@@ -148,6 +159,8 @@ def _implied_variants(shared: Options, tuning: dict[str, Options]) -> Options:
     if not models:
         raise InputError("there are none, and neither [pretrain] nor [finetune] names a model.")
     names = [Path(model).name.replace("@", "-") for model in dict.fromkeys(models)]
+    if len(set(names)) < len(names):
+        raise InputError("two of the models end in the same name. Give each a table of its own under [variants].")
     extra = {"seeds": shared.get("seeds", 1)} if shared else {}  # so that it is pretrained, whatever its model is
     return {name: {"model": model, **extra} for name, model in zip(names, dict.fromkeys(models), strict=True)}
 
@@ -199,6 +212,9 @@ def _plans(
             own.keys() - {"model"} or (shared and not own) or (preset and (shared or preset not in at_hand))
         )
         grid = {name: values for item in tunings.values() for name, values in item["set"].items() if len(values) > 1}
+        for name, values in (setting for item in tunings.values() for setting in item["set"].items()):
+            if len(values) > 1 and values != grid[name]:
+                raise InputError(f"two finetune tables list different values of {name}. Give them the same list.")
         cells = list(product(_grid(pretrain["set"] if pretrains else {}), _grid(grid)))
     for (settings, words), (tuned, more) in cells:
         stem, seeds = ",".join([variant, *words]), pretrain.get("seeds", 1)

@@ -25,8 +25,11 @@ _HEADER = (
 )
 
 
-def write_study(store: Store, row: Row, out: Path) -> None:
-    """A folder with the study's file, and the plug-ins, search spaces and suite that it names."""
+def write_study(store: Store, row: Row, out: Path, seeds: int = 1) -> None:
+    """A folder with the study's file, and the plug-ins, search spaces and suite that it names.
+
+    `seeds` is the number of pretraining seeds, of which `row` has the first.
+    """
     assert row.weights
     out, files = empty_target(out), dict[str, str]()
     pretraining = store.job(row.weights.job) if row.weights.job else None
@@ -41,6 +44,7 @@ def write_study(store: Store, row: Row, out: Path) -> None:
         raise InputError(f"{row.model} is a milestone, and a study finetunes final weights. Export those.")
     study: dict[str, Any] = {"name": re.sub(r"[/@]", "-", Path(row.model).name if not pretraining else row.model)}
     study["variants"] = {"again": _pretraining(pretraining, files) if pretraining else {"model": row.weights.name}}
+    study["variants"]["again"] |= {"seeds": seeds} if seeds > 1 else {}
     searches.sort(key=lambda job: job.needs != row.weights.job if row.weights else False)  # MNLI before its followers
     study["finetune"] = [
         _finetuning(job, store.job(row.repeats[job.task]).trials if job.task in row.repeats else 0, files)

@@ -56,6 +56,7 @@ def test_lists_make_grids_and_seeds_repeat_a_pretraining(study, tokenizer, tmp_p
     ("tables", "message"),
     [
         ({"variant": {}}, "Unknown key 'variant'. Did you mean 'variants'"),
+        ({"pretrain": {"model": ["a/final", "b/final"]}, "variants": {}}, "two of the models end in the same name"),
         ({"name": "a/b"}, "name: a name is printable"),
         ({"pretrain": {"budgett": "1h"}}, "pretrain.budgett: Unknown option 'budgett'. Did you mean 'budget'"),
         ({"pretrain": {"lr": 1}}, "pretrain.lr: It is a setting: write set = {lr = ...}"),
@@ -113,3 +114,20 @@ def test_a_preset_that_stands_alone_is_never_another_variants_pretraining(call, 
         ("s/paper", 1_000_000),
         ("s/paper", None),
     ]
+
+
+def test_variants_that_differ_in_finetuning_share_a_pretraining_which_a_new_name_keeps(study, call, store):
+    variants = {"plain": {}, "long": {"finetune": {"set": {"epochs": 2}}}}
+    assert [job.task for job in Bench().study(study(variants=variants))] == [None, "rte", "stsb", "rte", "stsb"]
+    call("queue rename 1 other")
+    Bench().study(study(variants={"base": {}, "long": variants["long"]}))
+    assert [job.model for job in store.jobs()] == ["places/base"] * 5
+
+
+def test_two_tables_cannot_list_different_values_of_one_setting(call, tmp_path):
+    tables = (
+        f"[[finetune]]\nmodel = 'bert'\ntask = '{task}'\nset.epochs = [1, {n}]\n"
+        for n, task in ((2, "rte"), (3, "qnli"))
+    )
+    (tmp_path / "s.toml").write_text("".join(tables))
+    assert "different values of epochs" in call(f"queue add study {tmp_path / 's.toml'}", 2).err

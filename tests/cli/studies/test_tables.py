@@ -52,7 +52,9 @@ def test_a_study_has_a_row_for_each_variant_in_every_format(study, call, tmp_pat
     assert f"**{max(first['avg'], second['avg']):.2f}**" in table
     assert (table.count("not OpenWebText"), table.count("<sup>")) == (1, 0)
     assert max(map(len, call("best --study places --stat mean").out.splitlines())) <= 80
-    assert "option.rotary" in call("best --study places --format csv").out
+    assert "option.rotary" in call("best --study places --details --format csv").out
+    call(f"export places/absolute --format study --out {tmp_path / 'out'}")
+    assert tomllib.loads((tmp_path / "out" / "study.toml").read_text())["variants"]["again"]["seeds"] == 2
     check_latex(
         call("best --study places --stat mean --details --format latex").out + call("best --format latex").out, tmp_path
     )

@@ -11,6 +11,7 @@ import pytest
 from made_up import MadeUpWorker, bowl, search, send, start, work
 from sb.cli.progress.phrases import positions
 from sb.cli.progress.status import status_fields
+from sb.scheduler.adding.forecast import forecast
 from sb.scheduler.machine.capacity import Capacity
 from sb.scheduler.running.in_process import run_in_process
 from sb.scheduler.running.updates import Failure, Stopped
@@ -126,7 +127,7 @@ def test_a_trial_with_no_verdict_gives_way_to_other_work_or_else_trains_on(trial
         with store.workspace.lock("runner"):
             [summary] = summarise(store)
         assert positions(summary) == ["trial 0, starting", "trial 1, waits for earlier trials", "trial 2, starting"]
-        live = status_fields(summary)["live"]
+        live = status_fields(summary, forecast(store, [summary]))["live"]
         assert [(item["trial"], item["provisional"]) for item in live] == [(0, False), (1, True), (2, False)]
 
 

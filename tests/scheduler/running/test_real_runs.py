@@ -134,7 +134,7 @@ def test_one_runner_and_one_warm_worker_serve_the_queue(unbroken):
 def test_a_pipe_gets_plain_lines_and_none_of_rays(unbroken):
     assert unbroken["stdout"] == ""
     for line in unbroken["stderr"].splitlines():
-        assert re.fullmatch(r"(Job \d|  job \d|Nothing is left)[ -~]*", line)
+        assert re.fullmatch(r"(Job \d|  job \d|  The queue has|Nothing is left)[ -~]*", line)
 
 
 def test_the_search_varies_prunes_and_keeps_only_the_winner(unbroken):

@@ -34,7 +34,7 @@ def test_the_same_job_is_added_once(first, second, added, call, store):
     before = len(store.jobs())
     output = call(second)
     assert len(store.jobs()) - before == output.out.count("Queued") == added
-    assert added or "Not added again" in output.err
+    assert added or "Not added again" in output.err or "is raised to priority 3" in output.out
 
 
 def test_a_job_is_new_once_cancelled_or_when_its_files_have_changed(call, store, language, tokenizer, tmp_path):

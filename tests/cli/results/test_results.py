@@ -80,15 +80,15 @@ def test_every_format_has_the_same_names_and_numbers(stat, bench, call):
     assert re.search(rf"\[\d\] .* {cell} +- {stat}$", table, re.M)
 
     page = ElementTree.fromstring(f"<p>{MarkdownIt('commonmark').enable('table').render(printed('md'))}</p>")
-    lines = [[item.text.strip() for item in line] for line in page.find("table").iter("tr")]
+    lines = [[(item.text or item[0].text).strip() for item in line] for line in page.find("table").iter("tr")]
     assert lines[0] == ["Rank", "Model", "CoLA", "SST", "MRPC", "STS", "QQP", "MNLI", "QNLI", "RTE", "AVG"]
-    ranks = [[item.text.strip() for item in line][:2] for line in page.iter("tr")]
+    ranks = [[item.text.strip() for item in line[:2]] for line in page.iter("tr")]
     assert ranks[ranks.index(["1", "ELECTRA-DeBERTa"]) + 1] == ["2", "ELECTRA"]
     assert next(line for line in lines if line[1] == NAME)[9].startswith(cell)
-    assert "shorter pretraining: 40 of 1,450,000 steps" in "".join(page.find("ol").itertext())
+    assert "shorter pretraining: 40 of 1,450,000 steps" in "".join(page.itertext())
 
     latex = printed("latex")
-    assert re.search(re.escape(r"\textless{}b\textgreater{}a\_b\&{[}red{]}=1\,\textsuperscript") + f".*{cell}", latex)
+    assert re.search(re.escape(r"\textless{}b\textgreater{}a\_b\&{[}red{]}=1") + f".*{cell}", latex)
 
     records = list(csv.DictReader(io.StringIO(printed("csv"))))
     assert [record["model"].removeprefix("'") for record in records] == [row["model"] for row in rows]

@@ -22,7 +22,8 @@ def markdown(text: str) -> str:
 
 
 def latex(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", text.translate(str.maketrans(_LATEX)))
+    escaped = re.sub("-(?=-)", "-{}", text.translate(str.maketrans(_LATEX)))
+    return re.sub(r"(?<= )'(?=\w)", "`", escaped)  # or a quotation would open with a closing mark
 
 
 def spreadsheet(text: str) -> str:

@@ -51,6 +51,7 @@ def test_a_study_has_a_row_for_each_variant_in_every_format(study, call, tmp_pat
     assert table.startswith("| Variant | rotary | RTE | STS | AVG | Diff. | 95% interval |")
     assert f"**{max(first['avg'], second['avg']):.2f}**" in table
     assert (table.count("not OpenWebText"), table.count("<sup>")) == (1, 0)
+    assert "pretrained on `corpus.txt'" in call("best --study places --format latex").out
     assert max(map(len, call("best --study places --stat mean").out.splitlines())) <= 80
     assert "option.rotary" in call("best --study places --details --format csv").out
     call(f"export places/absolute --format study --out {tmp_path / 'out'}")

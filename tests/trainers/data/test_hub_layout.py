@@ -42,5 +42,8 @@ def test_glue_from_the_hubs_cache(name, tokenizer, tmp_path):
 
     data = TaskLoader(tokenizer, tmp_path).load(TASKS[name], None)
     assert list(TASKS[name].labels) == (labels or [])
-    assert [(split.encoded.targets * TASKS[name].top_score).tolist() for split in data.splits.values()] == [[0, 1, 1], *[[1, 0]] * len(devs)]
+    assert [(split.encoded.targets * TASKS[name].top_score).tolist() for split in data.splits.values()] == [
+        [0, 1, 1],
+        *[[1, 0]] * len(devs),
+    ]
     assert data.splits["dev"].encoded.inputs[:1].ids.tolist() == tokenizer.stock(*texts.values())["input_ids"]

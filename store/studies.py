@@ -39,6 +39,11 @@ def study_jobs(store: Store, study: str) -> list[Job]:
     return [jobs[number] for number in sorted(jobs)]
 
 
+def studies_of(store: Store, job: Job) -> list[str]:
+    sql = "select distinct study from variant_jobs where job = ? order by study"
+    return [name for (name,) in store.db.execute(sql, [job.id]).fetchall()]
+
+
 def record_study(store: Store, study: str, members: Sequence[Variant]) -> None:
     """In place of what it was."""
     with store.transaction():

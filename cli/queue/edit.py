@@ -11,8 +11,9 @@ from sb.cli.progress.phrases import job_numbers, task_label
 from sb.scheduler.naming import renaming
 from sb.search_spaces.errors import InputError
 from sb.store.queue import edits
-from sb.store.queue.selection import Selection, studies_of
+from sb.store.queue.selection import Selection
 from sb.store.queue.summaries import Summary, summarise
+from sb.store.studies import studies_of
 
 Jobs = Annotated[list[int], Argument(metavar="JOB...", help="Job numbers.")]
 SomeJobs = Annotated[list[int] | None, Argument(metavar="[JOB...]", help="Job numbers, in place of --study.")]

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from sb.cli.options import Format, FormatOption, Home, open_store
 from sb.cli.output import number, show, show_json, show_table
+from sb.cli.results.sheets import interval
 from sb.cli.results.terminal import show_wrapped
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def _show(comparison: Comparison) -> None:
     lines = [
         (
             f"{task} (test)" if item.split == "test" else task,
-            *(number(item.a), number(item.b), f"{item.difference:+.2f}", f"{item.low:+.2f} to {item.high:+.2f}"),
+            *(number(item.a), number(item.b), f"{item.difference:+.2f}", interval(item)),
             "{}, {}".format(*item.seeds) if item.seeds else "best",
             _VERDICTS[item.verdict],
         )

@@ -1,7 +1,6 @@
 """`sb eval` and `sb errors`."""
 
 import textwrap
-from collections import Counter
 from typing import Annotated, Any
 
 from typer import Option
@@ -93,21 +92,22 @@ def errors(
 
 
 def _show_classes(found: dict[str, Any]) -> None:
+    from sb.trainers.kinds.examples.analysis import Confusions
+
     headings, keys = ("Class", "Precision", "Recall", "F1", "Count"), ("precision", "recall", "f1")
     lines = [(item["name"], *(number(item[key]) for key in keys), f"{item['count']:,}") for item in found["classes"]]
     show()
     show_table(headings, lines, right=headings[1:], names=("Class",))
-    counts = Counter({(item["true"], item["predicted"]): item["count"] for item in found["confusion"]})
-    names = list(dict.fromkeys([*(item["name"] for item in found["classes"]), *(n for pair in counts for n in pair)]))
-    if len(names) <= _MATRIX_CLASSES:
+    confusions = Confusions(found)
+    if len(names := confusions.names) <= _MATRIX_CLASSES:
         show("\nConfusion matrix: true classes down, predicted ones across")
         said = [str(place) for place in range(1, len(names) + 1)]
-        matrix = [(f"{n} {a}", *(f"{counts[a, b]:,}" for b in names)) for n, a in zip(said, names, strict=True)]
+        matrix = [(f"{n} {a}", *map("{:,}".format, confusions.line(a))) for n, a in zip(said, names, strict=True)]
         show_table(("Class", *said), matrix, right=said, names=("Class",))
     else:
         show("\nThe commonest confusions. --format json has the whole matrix")
-        wrong = [(a, b, f"{count:,}") for (a, b), count in counts.most_common() if a != b]
-        show_table(("True", "Predicted", "Count"), wrong[:_CONFUSIONS], right=("Count",))
+        wrong = [(a, b, f"{count:,}") for a, b, count in confusions.commonest(_CONFUSIONS)]
+        show_table(("True", "Predicted", "Count"), wrong, right=("Count",))
 
 
 def _show_mistakes(mistakes: list[dict[str, Any]], has_classes: bool) -> None:

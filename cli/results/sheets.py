@@ -3,13 +3,16 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sb.cli.output import number
 from sb.search_spaces.footnotes.protocol import show
 from sb.search_spaces.notation.paths import public_name
 from sb.store.results.leaderboard import Row
 from sb.store.results.tables import Table, tables
+
+if TYPE_CHECKING:
+    from sb.store.results.comparison import Difference
 
 DIFFERENCE_HEADINGS = ("Diff.", "95% interval")
 
@@ -75,6 +78,10 @@ def on_split(row: Row, split: str) -> tuple[dict[str, float], float | None, dict
 
 def splits_of(rows: list[Row]) -> list[str]:
     return ["dev", *["test"] * any(row.test_scores for row in rows)]
+
+
+def interval(gap: Difference) -> str:
+    return f"{gap.low:+.2f} to {gap.high:+.2f}"
 
 
 def difference_cells(row: Row, split: str) -> list[str]:

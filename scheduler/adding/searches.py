@@ -31,6 +31,7 @@ class Plan:
     start: Start
     facts: Facts
     tasks: list[tuple[TaskSource, int, Reading | None]]  # each with its length
+    plugins: Sequence[Plugin]  # those that the request names
     after: int | None = None  # the search whose winner they start from
 
 
@@ -65,7 +66,7 @@ def plan_searches(
             reading = Reading(None, 0, source.task.tokens, is_length_fitted=True)
         start.check_length(length)
         tasks.append((source, length, reading))
-    return Plan(start, start.facts, tasks, after.id if after else None)
+    return Plan(start, start.facts, tasks, given, after.id if after else None)
 
 
 def _check_folds(store: Store, after: Job | None, source: TaskSource) -> None:
@@ -79,11 +80,11 @@ def _check_folds(store: Store, after: Job | None, source: TaskSource) -> None:
             )
 
 
-def add_searches(store: Store, request: FinetuneRequest, plan: Plan, given: Sequence[Plugin]) -> list[Job]:
+def add_searches(store: Store, request: FinetuneRequest, plan: Plan) -> list[Job]:
     """A search for each task, and then their seed repeats."""
     start, fixed, added, repeats = plan.start, request.settings, [], []
     assert start.weights
-    for plugin in given:
+    for plugin in plan.plugins:
         if plugin not in start.plugins:
             raise InputError(
                 f"{start.name} was not pretrained with {plugin.name} as it is now. Leave out --plugin: "

@@ -116,7 +116,7 @@ def add_planned(store: Store, request: FinetuneRequest, plan: Plan, added: Added
             assert isinstance(job.spec, PretrainSpec)
             added.implied.append(job.spec)
         plan = replace(plan, start=find_start(store, preset))
-    jobs += add_searches(store, request, plan, read_plugins(request.plugins))
+    jobs += add_searches(store, request, plan)
     for job in jobs:
         if isinstance(job.spec, FinetuneSpec) and not job.repeats:
             added.notes.extend(f"{job.title}: {note}." for note in reading_notes(job.spec))

@@ -32,10 +32,8 @@ def remove(store: Store, numbers: Collection[int], study: str | None = None) -> 
     with store.transaction():
         jobs = removable(store, numbers)
         # Numbers are never used twice: a run that has seen an event looks only for higher ones.
-        store.db.execute(
-            """update control set last_job = max(last_job, (select coalesce(max(id), 0) from jobs)),
-            last_event = max(last_event, (select coalesce(max(id), 0) from events))"""
-        )
+        sql = "update control set last_job = max(last_job, (select coalesce(max(id), 0) from jobs)), last_event = ?"
+        store.db.execute(sql, [store.last_event()])
         for job in reversed(jobs):
             for table in ("losses", "reports", "trials", "events"):
                 store.db.execute(f"delete from {table} where job = ?", [job.id])

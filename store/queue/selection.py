@@ -23,8 +23,3 @@ def to_change(store: Store, numbers: Sequence[int], study: str | None) -> Select
         jobs = study_jobs(store, study)
         theirs = {job.id for name in study_names(store) if name != study for job in study_jobs(store, name)}
     return Selection([job for job in jobs if job.id not in theirs], [job for job in jobs if job.id in theirs])
-
-
-def studies_of(store: Store, job: Job) -> list[str]:
-    sql = "select distinct study from variant_jobs where job = ? order by study"
-    return [name for (name,) in store.db.execute(sql, [job.id]).fetchall()]

@@ -34,9 +34,11 @@ def wait(
     poll: Callable[[], None] = lambda: None,
 ) -> Waited:
     """With no numbers and no study, for every job that is not cancelled, and for those that are added meanwhile."""
-    chosen = study_jobs(store, study) if study is not None and not numbers else None
-    chosen = to_change(store, numbers, study).jobs if numbers else chosen
-    wanted, deadline = None if chosen is None else {job.id for job in chosen}, time.monotonic() + seconds
+    wanted, deadline = None, time.monotonic() + seconds
+    if numbers:
+        wanted = {job.id for job in to_change(store, numbers, study).jobs}
+    elif study is not None:
+        wanted = {job.id for job in study_jobs(store, study)}
     while (found := _look(store, wanted)).pending and (left := deadline - time.monotonic()) > 0:
         poll()
         time.sleep(min(_POLL_SECONDS, left))

@@ -68,10 +68,9 @@ def compare_rows(
 
     With no `split`, a task is compared on its test set if every row has a score on the same one.
     """
-    rows, tasks, resampled, notes = [*a, *b], {}, [], []
-    for task in filter(a[0].jobs.__contains__, a[0].suite.titles):
-        if not all(task in shared_tasks(store, a[0], row) for row in rows):
-            continue
+    rows, tasks, resampled, estimates, notes = [*a, *b], {}, [], [], []
+    shared = set.intersection(*(set(shared_tasks(store, a[0], row)) for row in rows))
+    for task in filter(shared.__contains__, a[0].suite.titles):
         tests = {row.test_data.get(task) for row in rows}
         has_test = None not in tests and len(tests) == 1
         if split == "test" and not has_test:
@@ -83,18 +82,20 @@ def compare_rows(
         notes += [f"{task}, {'AB'[n >= len(a)]}: {note}" for n, run in enumerate(runs) for note in run.notes]
         if not all(np.array_equal(runs[0].labels, run.labels) for run in runs):
             raise InputError(f"A and B were scored on different {on} sets of {task}. Queue both again.")
-        first, second = (np.concatenate([run.predictions for run in side]) for side in (runs[: len(a)], runs[len(a) :]))
+        sides = runs[: len(a)], runs[len(a) :]
+        first, second = (np.concatenate([run.predictions for run in side]) for side in sides)
         found = resample(a[0].metrics[task], runs[0].labels, first, second)
         # The finetunings of one pretraining share its luck, so where there are several pretrainings each counts once.
         sizes = [
             [len(run.predictions) for run in side] if len(side) > 1 else [1] * len(side[0].predictions)
-            for side in (runs[: len(a)], runs[len(a) :])
+            for side in sides
         ]
         found = found.grouped([*sizes[0], *sizes[1]], len(sizes[0]))
         seeds = (len(sizes[0]), len(sizes[1])) if min(map(len, sizes)) > 1 else None
         resampled.append(found)
-        means = (fmean(run.score for run in side) for side in (runs[: len(a)], runs[len(a) :]))
-        tasks[task] = Difference.of(next(means), next(means), difference(found), seeds, on)
+        estimates.append(difference(found))
+        mean_a, mean_b = (fmean(run.score for run in side) for side in sides)
+        tasks[task] = Difference.of(mean_a, mean_b, estimates[-1], seeds, on)
     if not tasks:
         raise InputError(f"{a[0].model} and {b[0].model} have no task that both were scored on, with the same data.")
     if left_out := [task for task in a[0].suite.titles if task not in tasks]:
@@ -105,7 +106,7 @@ def compare_rows(
         # A lucky pretraining is lucky on every task, so the tasks are not independent.
         estimate = difference(Runs(np.mean([found.scores for found in resampled], axis=0), resampled[0].firsts))
     else:
-        estimate = mean_of(list(map(difference, resampled)))
+        estimate = mean_of(estimates)
     mean_a, mean_b = fmean(item.a for item in tasks.values()), fmean(item.b for item in tasks.values())
     avg = Difference.of(mean_a, mean_b, estimate, seeds, splits.pop() if len(splits) == 1 else "mixed")
     return Comparison(a[0].model, b[0].model, a[0].suite.name, tasks, avg, list(dict.fromkeys(notes)), (len(a), len(b)))

@@ -23,9 +23,10 @@ from sb.trainers.data.readers.lists import is_several, listed, literal
 from sb.trainers.data.tasks.encoded import Encoded
 from sb.trainers.data.tasks.labels import label_text, number
 from sb.trainers.data.tasks.split import Split, Texts
+from sb.trainers.data.tasks.task_tables import LOOKED_AT
 from sb.trainers.data.tasks.windows import pieces
 from sb.trainers.kinds.kind import Answer, Array, Case, fractions, softmax
-from sb.trainers.kinds.records import LOOKED_AT, Record, Records, field, first_record, has_plain_label
+from sb.trainers.kinds.records import Record, Records, field, first_record, has_plain_label
 from sb.trainers.models.head import CHOICE, Head
 
 if TYPE_CHECKING:

@@ -11,11 +11,10 @@ from sb.search_spaces.tasks import Task
 from sb.trainers.data.readers.columns import MissingColumn, Table, find_columns, locate
 from sb.trainers.data.readers.lists import is_several, literal
 from sb.trainers.data.tasks.split import Split, Texts
-from sb.trainers.data.tasks.task_tables import Limit, record_table
+from sb.trainers.data.tasks.task_tables import LOOKED_AT, Limit, record_table
 from sb.trainers.kinds.kind import Kind
 
 Record = dict[str, Any]
-LOOKED_AT = 1000  # records, which show whether a split has labels, and in what form
 
 
 class Records(Kind):

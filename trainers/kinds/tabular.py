@@ -13,13 +13,11 @@ from sb.trainers.data.readers.lists import is_several
 from sb.trainers.data.tasks.encoded import Encoded
 from sb.trainers.data.tasks.labels import ends_in_total, is_withheld, label_reader
 from sb.trainers.data.tasks.split import Split, Texts
-from sb.trainers.data.tasks.task_tables import labelled_tables, unlabelled_rows, with_marks
+from sb.trainers.data.tasks.task_tables import LOOKED_AT, labelled_tables, unlabelled_rows, with_marks
 from sb.trainers.kinds.kind import Array, Kind
 
 if TYPE_CHECKING:
     from sb.trainers.data.tokenizer import Tokenizer
-
-_LOOKED_AT = 1000  # rows of a test set, none of which has a label if it has none
 
 
 class Tabular(Kind):
@@ -56,13 +54,13 @@ class Tabular(Kind):
     def has_labels(self, files: Sequence[Path]) -> bool:
         labels = (cells[-1] for table in labelled_tables(self.task, files[:1]) for _, cells in table.rows)
         try:
-            return not all(is_withheld(label, self.task) for label in islice(labels, _LOOKED_AT))
+            return not all(is_withheld(label, self.task) for label in islice(labels, LOOKED_AT))
         except MissingColumn:
             return False
         except InputError:
             if not self.task.bare_columns:
                 raise
-        list(islice(self.read_texts(files), _LOOKED_AT))  # it has fewer columns than the headerless files beside it
+        list(islice(self.read_texts(files), LOOKED_AT))  # it has fewer columns than the headerless files beside it
         return False
 
     def texts_of(self, example: Any) -> Texts:

@@ -1,7 +1,6 @@
 """Where winners fail, cut down to what a page can hold."""
 
 import heapq
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 from sb.scheduler.results.evaluation import stored_errors
 from sb.store.database import Store
 from sb.store.results.leaderboard import Row
+from sb.trainers.kinds.examples.analysis import Confusions
 
 MAX_CLASSES, MAX_MATRIX, MAX_CONFUSIONS, MAX_MISTAKES = 20, 12, 15, 5
 _LONGEST_TEXT = 400  # characters
@@ -35,22 +35,17 @@ class Failures:
         return heapq.nsmallest(MAX_CLASSES, classes, key=lambda item: item["f1"])
 
     @property
-    def _counts(self) -> Counter[tuple[str, str]]:
-        return Counter({(item["true"], item["predicted"]): item["count"] for item in self.found["confusion"]})
-
-    @property
     def matrix(self) -> dict[str, list[Cell]]:
         """By true class. Empty where it would be too large to read."""
-        counts, matrix = self._counts, {}
-        names = dict.fromkeys([*(item["name"] for item in self.found["classes"]), *(n for p in counts for n in p)])
-        for true in names if len(names) <= MAX_MATRIX else ():
-            line = [counts[true, said] for said in names]
+        confusions, matrix = Confusions(self.found), {}
+        for true in confusions.names if len(confusions.names) <= MAX_MATRIX else ():
+            line = confusions.line(true)
             matrix[true] = [Cell(count, count / (sum(line) or 1)) for count in line]
         return matrix
 
     @property
     def confusions(self) -> list[tuple[str, str, int]]:
-        return [(a, b, count) for (a, b), count in self._counts.most_common() if a != b][:MAX_CONFUSIONS]
+        return Confusions(self.found).commonest(MAX_CONFUSIONS)
 
     @property
     def mistakes(self) -> list[dict[str, Any]]:

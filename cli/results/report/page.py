@@ -10,8 +10,7 @@ from sb.cli.results.report.boards import Board, board
 from sb.cli.results.report.charts import colour
 from sb.cli.results.report.failures import clipped, failures_of
 from sb.cli.results.report.figures import compute_figure, pretraining_figures, search_figures
-from sb.cli.results.report.verdict import interval
-from sb.cli.results.sheets import appendix, sheets
+from sb.cli.results.sheets import appendix, interval, sheets
 from sb.scheduler.results.lookup import jobs_of, rows_of
 from sb.store.database import Store
 from sb.store.queue.summaries import Tally, tallies

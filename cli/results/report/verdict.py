@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from sb.cli.output import number
-from sb.cli.results.sheets import name_of
+from sb.cli.results.sheets import interval, name_of
 from sb.search_spaces.errors import InputError
 from sb.store.database import Store
 from sb.store.results.comparison import Comparison, Difference, compare_rows
@@ -85,10 +85,6 @@ def against_first(first: str, gaps: Sequence[tuple[str, Difference]]) -> str:
         if names := [name for name, gap in gaps if gap.verdict == key]:
             parts.append(f"{_listed(names, 'variants')} {'are' if names[1:] else 'is'} {standing}")
     return f"Against the first variant, {first}: {'; '.join(parts)}."
-
-
-def interval(gap: Difference) -> str:
-    return f"{gap.low:+.2f} to {gap.high:+.2f}"
 
 
 def _score(row: Row, tasks: Sequence[str]) -> str:

@@ -42,12 +42,14 @@ class _Study:
         self.store, self.plan, self.added = store, plan, Added([], study=plan.name)
         self.specs: dict[str | None, tuple[PretrainSpec, Facts, list[str]]] = {}  # by name
         self.sources: dict[str, list[TaskSource]] = {}
+        self.probed: dict[str | None, list[TaskSource]] = {}  # by name
         self.plans: dict[object, Plan] = {}
         for variant in plan.variants:
             for request in variant.pretrainings:
                 with at(variant.key):
                     if request.name not in self.specs:
                         self.specs[request.name] = pretrain_spec(store, request, request.model[0])
+                        self.probed[request.name] = probe_sources(request)
             for key, tuning in variant.finetunings:
                 with at(key):
                     check_teachers(store, tuning.teacher, self._sources(tuning))
@@ -115,11 +117,9 @@ class _Study:
         own, starts = list[Job](), list[Job | None]()
         for request in variant.pretrainings:
             with at(variant.key):
-                spec, facts, notes = self.specs[request.name]
+                checked = spec, facts, _ = self.specs[request.name]
                 self._free_name(request, spec, facts, before)
-                starts.append(
-                    add_pretraining(self.store, request, (spec, facts, notes), probe_sources(request), self.added)
-                )
+                starts.append(add_pretraining(self.store, request, checked, self.probed[request.name], self.added))
         for job in starts or [None]:
             for key, tuning in variant.finetunings:
                 with at(f"{key}, for {variant.key}" if key != variant.key else key):

@@ -9,16 +9,14 @@ from sb.search_spaces.errors import InputError
 from sb.search_spaces.tasks import Task
 from sb.trainers.data.readers.columns import find_columns
 from sb.trainers.data.tasks.labels import FLAGS, number
-from sb.trainers.data.tasks.task_tables import record_table
-
-_LOOKED_AT = 1000  # rows
+from sb.trainers.data.tasks.task_tables import LOOKED_AT, record_table
 
 
 def flag_columns(task: Task, path: Path, named: str | None) -> tuple[str, ...]:
     """Those that the user has `named`, with commas between them; or with no label column, all that hold flags."""
     records: list[dict[str, Any]] = []
     with suppress(InputError), record_table(task, path) as table:  # the reading of the labels will say what is wrong
-        records += (record for _, (record,) in islice(table.rows, _LOOKED_AT))
+        records += (record for _, (record,) in islice(table.rows, LOOKED_AT))
     keys = list(records[0]) if records else []
     if find_columns(keys, [task.label_columns]) != [None]:
         return ()

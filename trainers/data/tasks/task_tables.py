@@ -20,6 +20,7 @@ from sb.trainers.data.tasks.split_names import CLASS_LISTS, CLASS_NAMES, CLASS_N
 # A split is held in memory. MNLI with its parses has a tenth of each.
 MAX_BYTES = 4 << 30
 MAX_ROWS = 4_000_000
+LOOKED_AT = 1000  # rows, which show whether a split has labels, and in what form
 _USUAL_COLUMNS = ("question", "context", "answers", "answer", "tokens", "tags", "options", "choices")
 
 
@@ -81,6 +82,7 @@ def _marked(task: Task, table: Table) -> Iterator[Row]:
     """The rows without their columns of `marks`, whose words are put between asterisks."""
     if not task.marks:
         yield from table.rows
+        return
     for number, cells in table.rows:
         try:
             yield number, [*with_marks(task, cells), *cells[len(task.texts) + len(task.marks) :]]

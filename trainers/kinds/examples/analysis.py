@@ -2,6 +2,7 @@
 
 import heapq
 from collections import Counter
+from itertools import chain
 from typing import Any
 
 from sb.trainers.data.tasks.split import Texts
@@ -9,6 +10,21 @@ from sb.trainers.kinds.kind import NOTHING, Answer, Kind
 
 MISTAKES = 50
 _LONGEST_TEXT = 2000  # characters
+
+
+class Confusions:
+    """The confusion matrix in what `analyse` returns."""
+
+    def __init__(self, found: dict[str, Any]) -> None:
+        self.counts = Counter({(item["true"], item["predicted"]): item["count"] for item in found["confusion"]})
+        self.names = list(dict.fromkeys(chain((item["name"] for item in found["classes"]), *self.counts)))
+
+    def line(self, true: str) -> list[int]:
+        return [self.counts[true, said] for said in self.names]
+
+    def commonest(self, most: int) -> list[tuple[str, str, int]]:
+        """Of the mistakes: the true class, the predicted one and the count."""
+        return [(true, said, count) for (true, said), count in self.counts.most_common() if true != said][:most]
 
 
 def analyse(kind: Kind, texts: list[Texts], answers: list[Answer], labels: list[Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from sb.trainers.models.formats.configs import shape_of
 from sb.trainers.models.formats.load import FastWeights
 from sb.trainers.models.formats.names import NAMES
 from sb.trainers.models.formats.translate import State, from_transformers, head_names
-from sb.trainers.models.head import SEQUENCE, Head
+from sb.trainers.models.head import Head
 
 
 def fast_classifier(folder: Path, head: Head) -> Classifier | None:
@@ -20,7 +20,7 @@ def fast_classifier(folder: Path, head: Head) -> Classifier | None:
     if config is None or (shape := shape_of(config)) is None:
         return None
     saved, names = load_file(folder / "model.safetensors"), NAMES[shape.family]
-    form = head.form if head.form in names.heads else SEQUENCE
+    form = names.held_as(head.form)
     top = {ours: saved[theirs] for ours, theirs in head_names(shape, form).items() if theirs in saved}
     if shape.family == "electra" and "pooler.weight" in top:
         top = _one_layer(top)

@@ -20,6 +20,10 @@ class Names:
     pooler: tuple[str, ...] = ()  # the dense layer and any norm that a checkpoint may bring for its classifier
     has_idle_pooler: bool = False  # its bare encoder class has one, which its classifier does not read
 
+    def held_as(self, form: str) -> str:
+        """The class that holds a head of this form. Without one for choices, each option is scored as a sequence."""
+        return form if form in self.heads else SEQUENCE
+
 
 def _layer(stack: str, **modules: str) -> dict[str, str]:
     return {ours: f"{stack}.{{n}}.{theirs}" for ours, theirs in modules.items()}

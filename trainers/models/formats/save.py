@@ -16,7 +16,6 @@ from sb.trainers.models.formats.load import FastWeights
 from sb.trainers.models.formats.names import NAMES
 from sb.trainers.models.formats.native import Native
 from sb.trainers.models.formats.translate import State, head_names, mlm_head_names, pooler_names, to_transformers
-from sb.trainers.models.head import SEQUENCE
 from sb.trainers.models.objectives import MaskedTokens, Pretrainer
 from sb.trainers.models.shape import Shape
 
@@ -76,7 +75,7 @@ def _write_fast(model: FastClassifier, labels: dict[str, Any], folder: Path, sta
     if shape.has_switches:
         Native(shape, encoder, head, labels, form).write(folder)
         return
-    form = form if form in NAMES[shape.family].heads else SEQUENCE
+    form = NAMES[shape.family].held_as(form)
     identity = {"pooler_hidden_act": "linear"} if shape.family == "deberta" and not model.pooler else {}
     state = prefixed(encoder, shape) | their_head(head, encoder, shape, form)
     write_model(folder, config_of(shape) | labels | identity, f"For{form}", state)

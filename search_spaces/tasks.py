@@ -33,6 +33,7 @@ class Task:
     kind: str = ""  # by default classes if it has labels, and otherwise scores
     has_test: bool = False  # its test split had labels when the job was queued
     folds: int = 0  # it is scored by cross-validation over its train and dev rows
+    links_pairs: bool = True  # where sb divides its rows, pairs that share a text stay on one side
     marks: tuple[str, ...] = ()  # for each text, the columns with the start and the end of a word to mark in it
     options: tuple[str, ...] = ()  # of a choice: the column that lists them, or one for each
     # Several labels are a column of flags for each, a list of flags, a list of names, or names with a separator.
@@ -60,6 +61,8 @@ class Task:
         """Of a spec's JSON."""
         values: dict[str, Any] = {key: tuple(value) if type(value) is list else value for key, value in data.items()}
         values["texts"] = tuple(map(tuple, data["texts"]))
+        # A search of 0.1.0 goes on with the dev set that it began with.
+        values.setdefault("links_pairs", not (data.get("own") and len(data["texts"]) == 2))
         return cls(**values)
 
 

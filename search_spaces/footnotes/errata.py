@@ -20,6 +20,8 @@ def errata(spec: FinetuneSpec) -> tuple[str, ...]:
     if task.own:
         faults.append(f"cut texts at {spec.settings['seq_len']} tokens and accepted unknown tokens without saying so")
         faults.append("trained on rows that are also in the dev set")
+        if not task.links_pairs:
+            faults.append("let pairs that share a text fall on both sides of a dev set that it held out")
         if spec.metric == "f1":
             faults.append(f"took the F1 of {task.labels[1]!r}, rare or not")
         faults.append("took a missing label, several labels or stray quotes for a class")

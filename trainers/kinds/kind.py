@@ -85,6 +85,11 @@ class Kind(ABC):
         """The same for copies of an input in another case or spacing."""
         return tuple(" ".join(class_key(text).split()) for text in texts)
 
+    @property
+    def has_pairs(self) -> bool:
+        """An example is two texts, either of which other examples may have too."""
+        return False
+
     def classes_in(self, label: Any) -> list[str]:
         """The classes that a label is counted under."""
         return []

@@ -73,6 +73,10 @@ class Tabular(Kind):
             raise InputError(f"an example of {task.name} is {'one text' if len(task.texts) == 1 else 'two texts'}.")
         return texts
 
+    @property
+    def has_pairs(self) -> bool:
+        return len(self.task.texts) == 2
+
     def identity(self, texts: Texts) -> Texts:
         """A pair is the same in either order."""
         return tuple(sorted(super().identity(texts)))

@@ -12,6 +12,7 @@ from sb.trainers.data.tasks.split import Split
 from sb.trainers.kinds.kind import Kind
 
 _FEWEST_SOURCES = 10  # with fewer articles, a tenth of them cannot be held out
+_LARGEST_GROUP = 0.05  # of the different pairs: one such group is half of a dev set
 
 
 def _strata(kind: Kind, split: Split) -> list[str]:
@@ -33,10 +34,35 @@ def _groups(kind: Kind, whole: Split) -> tuple[list[str], list[list[str]]]:
         keys = list(map(fingerprint, sources))
         return keys, [sorted(set(keys))]
     keys, strata = [fingerprint(kind.identity(texts)) for texts in whole.texts], defaultdict(list)
-    rows = sorted(zip(keys, whole.labels, _strata(kind, whole), strict=True))
+    classes, ranks = _strata(kind, whole), whole.labels  # a group counts under the class of its highest rank
+    if kind.has_pairs and kind.task.links_pairs:
+        counts = Counter(classes)
+        keys, ranks = _linked(kind, whole, keys), [-counts[name] for name in classes]
+    rows = sorted(zip(keys, ranks, classes, strict=True))
     for key, stratum in {key: stratum for key, _, stratum in rows}.items():
         strata[stratum].append(key)
     return keys, [strata[name] for name in sorted(strata)]
+
+
+def _linked(kind: Kind, whole: Split, keys: list[str]) -> list[str]:
+    """One key for all pairs that are joined by shared texts, as the hypotheses of one premise are.
+
+    A column of a few topics would join nearly all, so then only the texts of the other column count.
+    """
+    from scipy.sparse import coo_array, csgraph
+
+    numbers: dict[object, int] = {key: number for number, key in enumerate(sorted(set(keys)))}
+    ordered, pairs = list(map(str, numbers)), np.array([numbers[key] for key in keys])
+    columns = np.array(
+        [[numbers.setdefault(kind.identity((text,)), len(numbers)) for text in texts] for texts in whole.texts]
+    ).T
+    for texts in (columns, columns[:1], columns[1:]):
+        edges = np.tile(pairs, len(texts)), texts.ravel()
+        _, groups = csgraph.connected_components(coo_array((np.ones(texts.size), edges), (len(numbers),) * 2), False)
+        _, firsts, places, sizes = np.unique_all(groups[: len(ordered)])
+        if sizes.max() <= _LARGEST_GROUP * len(ordered):
+            return [ordered[first] for first in firsts[places[pairs]]]
+    return keys
 
 
 def hold_out(kind: Kind, whole: Split, place: Path) -> tuple[Split, Split]:

@@ -104,6 +104,7 @@ def _without_leaks(kind: Kind, splits: dict[str, Split], folder: Path, read: lis
         if "test" not in splits and (tests := named_files(kind.task, folder, "test")):
             read = read + tests
             scored.update(kind.identity(texts) for texts, _ in kind.read_texts(tests))
+            remarks.append(f"The test set is not scored: no labels were found in {tests[0].name}.")
     except InputError as error:
         remarks.append(f"The test set was not searched for training rows, and is not scored. {error}")
     whole = splits["train"]

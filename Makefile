@@ -25,8 +25,8 @@ demo: install
 docs: install
 	$(BIN)/python docs/generate.py
 
-# In parts, so that `make -j2 test` can run the others beside the slow one, which starts Ray again and again.
-test: test-scheduler lint test-others
+# In parts, the longest first, so that `make -j2 test` keeps two cores busy.
+test: test-others test-scheduler lint
 
 test-scheduler: install
 	$(BIN)/pytest -q tests/scheduler

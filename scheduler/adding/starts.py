@@ -135,7 +135,9 @@ def pretraining_defaults(store: Store, start: Start) -> dict[str, Value]:
     stated = sizes(start.config)
     return {key: stated[key] for key in SHAPE_KEYS if key in stated} | {
         "architecture": family.architecture,
-        "input_form": "pair" if start.config.get("type_vocab_size", 2) > 1 else "contiguous",
+        "input_form": "pair" if stated.get("types", 2) > 1 else "contiguous",
+        # The presets' rate is for narrow layers and random weights. Two steps at it ruin XLM-R.
+        "lr": finetuning_search(start).first["lr"],
     }
 
 

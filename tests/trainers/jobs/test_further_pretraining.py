@@ -56,3 +56,21 @@ def test_a_bert_stays_a_bert_and_its_head_learns(continued, language, tmp_path):
     sentence = (language / "corpus.txt").read_text().split(".")[0]
     assert transformers.pipeline("fill-mask", folder, device="cpu")(f"{sentence}[MASK]")[0]["token_str"] == "."
     assert Tokenizer(folder, 32).fingerprint == Tokenizer(tmp_path / "start", 32).fingerprint
+
+
+@pytest.mark.parametrize(
+    ("name", "sizes", "lr", "form"),
+    [
+        ("bert", {}, 3e-4, "pair"),
+        ("bert", {"hidden_size": 768, "num_hidden_layers": 1}, 3e-5, "pair"),
+        ("distilbert", {"hidden_size": 384}, 1e-4, "contiguous"),
+        ("mpnet", {}, 3e-4, "contiguous"),
+        ("modernbert", {}, 3e-4, "contiguous"),
+    ],
+)
+def test_the_defaults_suit_the_checkpoint(name, sizes, lr, form, store, language, tokenizer, tmp_path):
+    stock_model(name, **sizes).save_pretrained(tmp_path / "start")
+    tokenizer.stock.save_pretrained(tmp_path / "start")
+    options = {"corpus": language / "corpus.txt", "steps": 1, "settings": {"seq_len": 32}}
+    settings = add_pretrain(store, PretrainRequest(str(tmp_path / "start"), **options)).spec.trial({})
+    assert (settings.lr, settings.input_form) == (lr, form)

@@ -15,6 +15,7 @@ from sb.search_spaces.seeds import derive_seed
 from sb.search_spaces.settings import Pretraining
 from sb.search_spaces.spaces import extremes
 from sb.search_spaces.specs import PretrainSpec
+from sb.search_spaces.vocabularies import stated_options
 from sb.trainers import hub, plugin
 from sb.trainers.data.corpus.corpus import Corpus
 from sb.trainers.data.corpus.passages import open_sample
@@ -28,9 +29,10 @@ from sb.trainers.jobs.budget import calibrate
 from sb.trainers.jobs.changed_words import tokenizer_facts
 from sb.trainers.jobs.task_data import TaskLoader
 from sb.trainers.messages import Assignment, Message, Working
+from sb.trainers.models.formats.headers import longest_input, typed_config
 from sb.trainers.models.formats.load import FastWeights, continue_from, load_weights
 from sb.trainers.models.formats.save import save_pretrained
-from sb.trainers.models.objectives import Pretrainer, build_objective
+from sb.trainers.models.objectives import MaskedTokens, Pretrainer, build_objective
 from sb.trainers.models.shape import Shape
 from sb.trainers.pretrain import Pretrain
 
@@ -48,11 +50,15 @@ class PretrainJob:
         self.facts |= tokenizer_facts(spec, assignment.facts, folder, self.tokenizer.fingerprint)
         self.facts |= Facts(size=Size.of_settings(self.fixed, len(self.tokenizer)))
         self.start: tuple[FastWeights, Path] | None = None
+        self.has_new_head = False
         if spec.start:
             weights = load_weights(folder, self.tokenizer, self.registry.attentions)
             if not isinstance(weights, FastWeights):
                 raise InputError(f"{spec.start.name} differs from the encoders that sb pretrains. It can be finetuned.")
             self.start = weights, folder
+            # Saved with the weights, this is where transformers cuts a text. Shorter inputs here do not lower it.
+            limit = stated_options(folder).get("model_max_length") or longest_input(typed_config(folder))
+            self.tokenizer.stock.model_max_length = max(limit, self.fixed.seq_len)
             self.facts |= Facts(weights=hub.weights_fingerprint(folder))
         self.probe = TaskLoader(self.tokenizer, assignment.cache).load(spec.probe, spec.data) if spec.probe else None
         self.facts |= self.probe.facts if self.probe else Facts()
@@ -111,7 +117,8 @@ class PretrainJob:
         if self.start is None:
             return build_objective(self._shape(settings), settings, self.registry.objectives)
         model = build_objective(self.start[0].shape, settings, self.registry.objectives)
-        continue_from(model, *self.start)
+        found = continue_from(model, *self.start)
+        self.has_new_head = isinstance(model, MaskedTokens) and not {"dense.weight", "bias"} <= found
         return model
 
     def workload(self, assignment: Assignment) -> Generator[Message, None, Pretrain]:
@@ -133,6 +140,11 @@ class PretrainJob:
         model = self._model(settings, seed)
         workload = self.workload_class(model, self.corpus, settings, seed, self.probe, keep, milestone)
         workload.alone = assignment.alone
+        if self.has_new_head and not assignment.checkpoint.exists():
+            workload.notices.append(
+                "The model brings no masked-token head, so it gets a new one. "
+                "Until that has learned, the loss says little about the encoder."
+            )
         return workload
 
 

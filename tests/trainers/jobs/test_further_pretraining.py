@@ -1,5 +1,7 @@
 """Further pretraining loses nothing of the model that it starts from."""
 
+import json
+
 import pytest
 import torch
 import transformers
@@ -9,21 +11,23 @@ from sb.scheduler.adding.submit import add_pretrain
 from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.models.formats.load import load_weights
 from support import stock_model
-from trial_runs import reports
+from trial_runs import notices_and_reports
 
 MASKED, CLASSIFIER = transformers.AutoModelForMaskedLM, transformers.AutoModelForSequenceClassification
 
 
 @pytest.fixture
 def continued(store, language, tokenizer, tmp_path):
-    def run(model, steps):
+    def run(model, steps, **stated):
         model.save_pretrained(tmp_path / "start")
         tokenizer.stock.save_pretrained(tmp_path / "start")
+        options = tmp_path / "start" / "tokenizer_config.json"
+        options.write_text(json.dumps(json.loads(options.read_text()) | stated))
         settings = {"steps": steps, "seq_len": 32, "batch_size": 8, "lr": 1e-2}
         request = PretrainRequest(
             model=str(tmp_path / "start"), corpus=str(language / "corpus.txt"), settings=settings, milestones="none"
         )
-        reports(add_pretrain(store, request).spec, tmp_path)
+        run.notices, _ = notices_and_reports(add_pretrain(store, request).spec, tmp_path)
         return tmp_path / "weights"
 
     return run
@@ -46,6 +50,19 @@ def test_zero_steps_change_nothing(name, auto_class, continued, tokenizer, tmp_p
     if auto_class is not CLASSIFIER:
         fills = [transformers.pipeline("fill-mask", path, device="cpu") for path in (tmp_path / "start", folder)]
         assert fills[1]("kala [MASK] rosu.") == fills[0]("kala [MASK] rosu.")
+
+
+@pytest.mark.parametrize("name", ["bert", "distilbert", "mpnet", "modernbert"])
+@pytest.mark.parametrize("auto_class", [MASKED, CLASSIFIER])
+def test_a_head_that_starts_afresh_is_reported(name, auto_class, continued):
+    continued(stock_model(name, auto_class), 1)
+    assert sum("no masked-token head" in text for text in continued.notices) == (auto_class is CLASSIFIER)
+
+
+@pytest.mark.parametrize(("stated", "kept"), [(100, 100), (16, 32), (None, 200)])
+def test_the_tokenizer_cuts_texts_no_sooner_than_before(stated, kept, continued):
+    folder = continued(stock_model("bert", max_position_embeddings=200), 0, model_max_length=stated)
+    assert transformers.AutoTokenizer.from_pretrained(folder).model_max_length == kept
 
 
 def test_a_bert_stays_a_bert_and_its_head_learns(continued, language, tmp_path):

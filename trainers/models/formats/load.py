@@ -134,8 +134,11 @@ def _check_length(folder: Path, longest: int, tokenizer: Tokenizer) -> None:
         raise InputError(f"{folder} has {longest} positions. Queue the job with --set seq_len={longest}.")
 
 
-def continue_from(model: Objective, weights: FastWeights, folder: Path) -> None:
-    """Give `model` the encoder in `folder`, and as much of its heads and generator as was saved there."""
+def continue_from(model: Objective, weights: FastWeights, folder: Path) -> set[str]:
+    """Give `model` the encoder in `folder`, and as much of its heads and generator as was saved there.
+
+    Returns the names of the tensors that it got besides the encoder's.
+    """
     if (folder / PRETRAINING_FILE).exists():
         saved = load_file(folder / PRETRAINING_FILE)
     else:
@@ -148,10 +151,10 @@ def continue_from(model: Objective, weights: FastWeights, folder: Path) -> None:
     tables += [] if weights.shape.traits.projects_first else ["embeddings.norm.weight", "embeddings.norm.bias"]
     saved = {f"predictor.encoder.{key}": weights.state[key] for key in tables if key in weights.state} | saved
     shapes = {key: tensor.shape for key, tensor in model.state_dict().items()}
-    model.load_state_dict(
-        {key: tensor for key, tensor in saved.items() if shapes.get(key) == tensor.shape}, strict=False
-    )
+    saved = {key: tensor for key, tensor in saved.items() if shapes.get(key) == tensor.shape}
+    model.load_state_dict(saved, strict=False)
     model.encoder.load_state_dict(weights.state)
+    return set(saved)
 
 
 def _empty_encoder(shape: Shape) -> Encoder:

@@ -14,6 +14,7 @@ from sb.search_spaces.spaces import Space, extremes
 from sb.search_spaces.specs import FinetuneSpec
 from sb.search_spaces.tasks import Task
 from sb.store.database import Store
+from sb.trainers.models.families import FAMILIES
 
 
 class Teacher:
@@ -42,6 +43,12 @@ class Teacher:
             return [
                 f"{name} has no absolute positions, so this student must learn word order in training. "
                 "--model electra_deberta would have it from the start."
+            ]
+        family = FAMILIES.get(self.start.config.get("model_type", ""))
+        if family and family.distance_scores and student.architecture != "deberta":
+            return [
+                f"The heads of {name} have a score for each distance, which this student cannot hold, so shrinking "
+                "keeps little. --model electra_deberta would keep more."
             ]
         return []
 

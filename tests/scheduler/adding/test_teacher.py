@@ -1,6 +1,7 @@
 import pytest
 
 from sb.scheduler.adding.duplicates import Duplicate
+from sb.scheduler.adding.pretrain_spec import pretrain_spec
 from sb.scheduler.adding.requests import PretrainRequest
 from sb.scheduler.adding.submit import add_pretrain
 from sb.scheduler.api import Bench
@@ -27,6 +28,20 @@ def test_a_student_has_its_presets_shape_and_its_teachers_heads(add):
     settings = add("electra_deberta").spec.trial({})
     assert (settings.architecture, settings.layers, settings.ffn, settings.heads) == ("deberta", 12, 1024, 2)
     assert add(settings={"heads": 1}).spec.trial({}).heads == 1
+
+
+@pytest.mark.parametrize(
+    ("teacher", "preset", "is_warned"),
+    [("mpnet", "electra", True), ("mpnet", "electra_deberta", False), ("distilbert", "electra", False)],
+)
+def test_a_student_that_loses_its_teachers_distance_scores_is_warned_of(
+    teacher, preset, is_warned, store, language, tokenizer, tmp_path
+):
+    stock_model(teacher).save_pretrained(tmp_path / teacher)
+    tokenizer.stock.save_pretrained(tmp_path / teacher)
+    options = {"teacher": tmp_path / teacher, "corpus": language / "corpus.txt", "steps": 0}
+    *_, notes = pretrain_spec(store, PretrainRequest(preset, settings={"hidden": 16}, **options), preset)
+    assert any("a score for each distance" in note for note in notes) == is_warned
 
 
 def test_the_row_names_the_teacher_even_at_the_papers_length(add):

@@ -36,6 +36,10 @@ TEACHING: dict[str, Value] = {
 }
 
 
+def rates_around(rate: float) -> Space:
+    return {"lr": Range(rate / 4, rate * 4, log=True)}
+
+
 def read_recipe(text: str) -> str:
     if (name := text.strip().lower()) not in RATES:
         raise unknown("recipe", text, RATES)

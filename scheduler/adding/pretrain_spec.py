@@ -18,7 +18,7 @@ from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.notation.paths import public_name
 from sb.search_spaces.presets import OPENWEBTEXT, PRESETS, preset_name
-from sb.search_spaces.recipes import RATES, fast_settings
+from sb.search_spaces.recipes import RATES, fast_settings, rates_around
 from sb.search_spaces.settings import SHAPE_KEYS, Pretraining, Value
 from sb.search_spaces.specs import PretrainSpec, Weights
 from sb.search_spaces.tasks import find_task
@@ -52,16 +52,19 @@ def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[P
     chosen = {**defaults, **varied, **fixed}
     objective = "teacher" if teacher else base_objective(plugins, str(chosen.get("objective", Pretraining.objective)))
     recipe = parent.recipe if parent else "paper"
+    own_rate = None if preset else float(defaults["lr"] or 0)  # a recipe's rates are for presets, and ruin a wide model
     if request.recipe is not None and request.recipe != recipe:
         recipe = request.recipe
         defaults = defaults | _recipe_changes(recipe, chosen, objective, preset, keep_shape=start is not None)
+        defaults |= {"lr": own_rate} if own_rate else {}
     if recipe == "fast" and "mask_rate" in asked:  # a rate that is asked for is kept throughout
         defaults = defaults | {"final_mask_rate": None}
     if start and request.tokenizer:
         raise InputError(f"--tokenizer cannot be given: {start.name} has its own.")
     if start and not request.budget and "steps" not in fixed:
         raise InputError(f"Say how much further to pretrain {start.name}, with --steps or --budget.")
-    settings, space = resolve(Pretraining, defaults | varied, fixed, searched or (RATES[recipe] if trials > 1 else {}))
+    rates = rates_around(own_rate) if own_rate else RATES[recipe]
+    settings, space = resolve(Pretraining, defaults | varied, fixed, searched or (rates if trials > 1 else {}))
     check_choices(plugins, inherited, settings, space, model, with_teacher=bool(teacher))
     has_probe = trials > 1 and (objective == "rtd" or bool(teacher and request.probe))
     steps = None if request.budget else Pretraining.of(settings).steps

@@ -92,10 +92,6 @@ class Tokenizer:
         return Template(ids[: first[0]], ids[first[-1] + 1 : second[0]], ids[second[-1] + 1 :], second_type)
 
     @cached_property
-    def sentence_ends(self) -> list[int]:
-        return [found for mark in ".!?。" if (found := self.backend.token_to_id(mark)) is not None]
-
-    @cached_property
     def word_parts(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         """For each token: whether it can continue a word, and whether a word can go on after it.
 

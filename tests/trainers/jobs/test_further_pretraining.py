@@ -91,3 +91,14 @@ def test_the_defaults_suit_the_checkpoint(name, sizes, lr, form, store, language
     options = {"corpus": language / "corpus.txt", "steps": 1, "settings": {"seq_len": 32}}
     settings = add_pretrain(store, PretrainRequest(str(tmp_path / "start"), **options)).spec.trial({})
     assert (settings.lr, settings.input_form) == (lr, form)
+
+
+@pytest.mark.parametrize("recipe", ["paper", "fast"])
+def test_neither_a_recipe_nor_a_search_gives_a_wide_checkpoint_a_presets_rate(
+    recipe, store, language, tokenizer, tmp_path
+):
+    stock_model("bert", hidden_size=768, num_hidden_layers=1).save_pretrained(tmp_path / "start")
+    tokenizer.stock.save_pretrained(tmp_path / "start")
+    options = {"corpus": language / "corpus.txt", "steps": 8, "settings": {"seq_len": 32}}
+    spec = add_pretrain(store, PretrainRequest(str(tmp_path / "start"), recipe=recipe, trials=3, **options)).spec
+    assert (spec.settings["lr"], spec.space["lr"].low, spec.space["lr"].high) == (3e-5, 7.5e-6, 1.2e-4)

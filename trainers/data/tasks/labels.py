@@ -70,7 +70,7 @@ def ends_in_total(task: Task, rows: list[Row], class_names: list[str] | None) ->
 def label_reader(task: Task, rows: list[Row], class_names: list[str] | None) -> Callable[[object], float]:
     """From a cell of the rows' last column to a class number, or to a score above the task's offset."""
     if not task.own:
-        read = _glue_class(task, class_names) if task.labels else _glue_score(task)
+        read = cache(_glue_class(task, class_names)) if task.labels else _glue_score(task)
         return lambda cell: read(str(cell).strip())
     read = own_class(task, class_names) if task.labels else _own_score(task, rows)
     read = cache(read) if task.labels else read

@@ -36,9 +36,10 @@ class Limit:
     def rows(self, rows: Iterator[Row]) -> Iterator[Row]:
         for row in rows:
             self.count += 1
-            cells = row[1][0].values() if isinstance(row[1][0], dict) else row[1][:1]
-            # A compressed file says little of its size.
-            self.size += sum(len(cell) for cell in cells if isinstance(cell, str | list))
+            first = row[1][0]
+            for cell in first.values() if isinstance(first, dict) else (first,):
+                if isinstance(cell, (str, list)):  # a compressed file says little of its size
+                    self.size += len(cell)
             if self.count > MAX_ROWS or self.size > MAX_BYTES:
                 raise InputError(f"{self.path} is past the limit for a split: {MAX_ROWS:,} rows, {MAX_BYTES >> 30} GB.")
             yield row

@@ -133,8 +133,8 @@ class Cell:
         return Finetune(weights, self.data, Finetuning.of(SEARCHES["rtd"].first, chosen), seed=0)
 
     def batches(self, steps: int) -> list:
-        """A finetuning's are the same under any model, so the smallest is built."""
-        workload = (self if isinstance(self.data, Text) else replace(self, model="bert-tiny")).workload()
+        """A base model reads BERT's tokens, so the smallest BERT draws the same batches."""
+        workload = (replace(self, model="bert-tiny") if self.model in BASES else self).workload()
         return [batch for step in range(steps) for batch in workload.micro_batches(self.first_step + step)]
 
     def with_usual_padding(self, steps: int) -> "Cell":

@@ -22,7 +22,7 @@ from sb.trainers.models.objectives import build_objective
 from sb.trainers.models.shape import Shape
 
 ROOT = Path(__file__).parents[1]
-SB = [sys.executable, "-m", "sb.cli"]
+SB = [installed] if (installed := os.environ.get("SB_TEST_COMMAND")) else [sys.executable, "-m", "sb.cli"]
 TINY = ["layers=2", "hidden=32", "heads=2", "ffn=64", "embedding=32", "seq_len=32", "batch_size=8"]
 VOCAB = 600
 

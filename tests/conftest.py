@@ -1,4 +1,5 @@
 import csv
+import os
 import random
 
 import pytest
@@ -13,6 +14,7 @@ from sb.trainers.data.tokenizer import Tokenizer
 from sb.trainers.data.toy_language import ToyLanguage
 from support import PLUGIN_IMPORTS, TINY
 
+os.environ["CUDA_VISIBLE_DEVICES"] = ""  # the tests expect a CPU's results; benchmarks/device_check.py checks a GPU
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -18,7 +18,7 @@ from sb.store.lineage import job_weights
 from sb.store.records import Job
 from sb.trainers import hub
 from sb.trainers.data.vocabulary import Vocabulary
-from sb.trainers.models.families import FAMILIES, FAMILY_NAMES
+from sb.trainers.models.families import FAMILIES, FAMILY_NAMES, Family
 from sb.trainers.models.formats.headers import longest_input, sizes, typed_config
 
 
@@ -87,11 +87,10 @@ def find_start(store: Store, model: str, to_pretrain: bool = False) -> Start:
         return _own_start(store, weights)
     weights, folder = references.outside_weights(store, model)
     start = Start(weights.name, weights, weights, config=typed_config(folder))
-    family = start.config["model_type"]
     if start.config.get("is_encoder_decoder"):
         raise InputError(f"{start.name} is an encoder-decoder model, and sb trains encoders.")
-    if to_pretrain and family not in FAMILIES:
-        raise InputError(f"sb pretrains {FAMILY_NAMES}. {start.name} is a {family} model.")
+    if to_pretrain:
+        _family(start)
     check_model(start.name, start.folder, start.vocabulary, to_pretrain)
     return start
 
@@ -121,6 +120,13 @@ def _own_start(store: Store, weights: Weights) -> Start:
     return replace(start_of(store, spec.start), name=weights.name, weights=weights, job=job)
 
 
+def _family(start: Start) -> Family:
+    """Refuses one that cannot be pretrained."""
+    if (name := start.config["model_type"]) not in FAMILIES:
+        raise InputError(f"sb pretrains {FAMILY_NAMES}. {start.name} is a {name} model.")
+    return FAMILIES[name]
+
+
 def pretraining_defaults(store: Store, start: Start) -> dict[str, Value]:
     """Of a job that goes on from `start`."""
     if start.job and start.parent:
@@ -130,9 +136,7 @@ def pretraining_defaults(store: Store, start: Start) -> dict[str, Value]:
             kept = {key: settings[key] for key in (*SHAPE_KEYS, "seq_len", "input_form", "mask_decoder")}
             return PRESETS[str(start.parent.preset)].settings | kept
         return settings
-    if (family := FAMILIES.get(start.config["model_type"])) is None:
-        raise InputError(f"sb pretrains {FAMILY_NAMES}. {start.name} is a {start.config['model_type']} model.")
-    stated = sizes(start.config)
+    family, stated = _family(start), sizes(start.config)
     return {key: stated[key] for key in SHAPE_KEYS if key in stated} | {
         "architecture": family.architecture,
         "input_form": "pair" if stated.get("types", 2) > 1 else "contiguous",

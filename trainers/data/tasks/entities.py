@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 _TAG = re.compile(r"([BIESLUM])(?:[-_](.+))?")
 _ANY_MARK = re.compile(r"^\W?[BIESLUM][-_].|.[-_][BIES]$", re.IGNORECASE)
@@ -10,6 +11,7 @@ _SAME = {"L": "E", "U": "S", "M": "I"}  # BILOU and BMES are BIOES in other lett
 Entity = tuple[int, int, str]  # its first word, the one past its last, and its type
 
 
+@lru_cache(4096)
 def parts(tag: str) -> tuple[str, str]:
     """Its letter and its type. A bare type, as in the IO scheme, is inside an entity."""
     if found := _TAG.fullmatch(tag):

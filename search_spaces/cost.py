@@ -97,8 +97,8 @@ def pretraining_work(size: Size, settings: Pretraining, steps: int, teacher: Siz
     if teacher:  # which only runs forward. Shrinking it costs about as much as training it on so many inputs
         tokens = settings.seq_len * (1 - settings.short_input_rate / 2)
         taught = teacher.operations(tokens) * taught_layers(settings, teacher.layers, teacher.hidden) / teacher.layers
-        step = settings.batch_size * (size.operations(tokens) + taught / 3) + size.update(settings.optimizer)
-        return Work(step, steps, 2 * _HELD_OUT_INPUTS * taught)
+        step = settings.batch_size * (size.operations(tokens) + taught / 3 / settings.teacher_reuse)
+        return Work(step + size.update(settings.optimizer), steps, 2 * _HELD_OUT_INPUTS * taught)
     towers = 1 + settings.generator_size**2 * (settings.objective == "rtd")
     logits = 6 * settings.mask_rate_at(settings.steps // 2) * settings.seq_len * size.embedding * size.vocabulary
     sequence = towers * size.operations(settings.seq_len) + logits

@@ -197,6 +197,7 @@ class Pretraining(Training):
     teacher_layers: int | None = _key(
         None, int, "How many of its teacher's layers, from the bottom, a student learns", 1, 96
     )
+    teacher_reuse: int = _key(1, int, "Steps that a student trains on each batch, for one pass of its teacher", 1, 8)
     probe_steps: int = _fixed(500, int, "Steps of the finetuning that ranks the trials of a search", 1, 1e5)
 
     def __post_init__(self) -> None:

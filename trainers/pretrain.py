@@ -15,7 +15,6 @@ from sb.search_spaces.settings import Finetuning, Pretraining
 from sb.search_spaces.spaces import SCORED_TICKS, TICKS
 from sb.trainers.data.corpus.corpus import Corpus
 from sb.trainers.data.corpus.masking import MaskedBatch, Masker
-from sb.trainers.data.sequences import Sequences
 from sb.trainers.device import Hardware
 from sb.trainers.finetune import Finetune, TaskData
 from sb.trainers.loop import Loop
@@ -58,9 +57,6 @@ class Pretrain:
     def masker(self) -> Masker:
         return Masker(self.corpus.train.tokenizer)
 
-    def _batch(self, inputs: Sequences, rng: np.random.Generator, settings: Pretraining, step: int) -> MaskedBatch:
-        return self.masker(inputs, rng, settings, step)
-
     def _held_out(self) -> MaskedBatch:
         rng = np.random.default_rng(0)
         return self.masker(self.corpus.held_out(rng), rng, _HELD_OUT, 0)
@@ -78,7 +74,7 @@ class Pretrain:
     def micro_batches(self, step: int) -> Iterator[MaskedBatch]:
         rng = np.random.default_rng([self.seed, step])
         inputs = self.corpus.batch(self.seed, step, self.settings, rng)
-        return self._batch(inputs, rng, self.settings, step).split(self.micro_batch_size)
+        return self.masker(inputs, rng, self.settings, step).split(self.micro_batch_size)
 
     def reached(self, step: int) -> None:
         if self.milestone:

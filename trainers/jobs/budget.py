@@ -19,15 +19,17 @@ def calibrate(workload: Pretrain, budget: float) -> Working[int]:
     workload.steps = int(budget / _USUAL_STEP) + 1  # so that it compiles if the real run will
     workload.settings = replace(workload.settings, steps=workload.steps)
     loop, mean = Loop(workload), 0.0
+    # Steps that are timed as one. A GPU works while the host makes the next batch.
+    run = workload.settings.teacher_reuse * (1 if loop.hardware.device.type == "cpu" else 10)
     for steps, _ in reversed(workload.settings.batch_stages()):
         if share := len(steps) / workload.steps:
-            middle = cycle(steps[len(steps) // 2 :][:50])  # where a scheduled mask rate is at its mean
-            mean += share * (yield from _step_seconds(loop, middle, share * min(30, budget / 50)))
+            # In the middle, a scheduled mask rate is at its mean. From the start, a student reuses as it will.
+            usual = steps[len(steps) // 2 :] if workload.settings.final_mask_rate else steps
+            mean += share * (yield from _step_seconds(loop, cycle(usual[:50]), run, share * min(30, budget / 50)))
     return max(1, int(budget / mean))
 
 
-def _step_seconds(loop: Loop, steps: Iterator[int], allowed: float) -> Working[float]:
-    run = 1 if loop.hardware.device.type == "cpu" else 10  # a GPU works while the host makes the next batch
+def _step_seconds(loop: Loop, steps: Iterator[int], run: int, allowed: float) -> Working[float]:
     seconds = list[float]()
     while len(seconds) < _WARM_UP + _FEWEST or sum(seconds[_WARM_UP:]) < allowed:
         start = time.perf_counter()

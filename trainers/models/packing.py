@@ -42,8 +42,8 @@ class Packed:
     def shapes(self) -> object:
         return self.groups, *(tensor.shape for tensor in self.tensors.values())
 
-    def to(self, device: torch.device) -> "Packed":
-        moved = {name: tensor.to(device, non_blocking=True) for name, tensor in self.tensors.items()}
+    def to(self, device: torch.device, copy: bool = False) -> "Packed":
+        moved = {name: tensor.to(device, non_blocking=True, copy=copy) for name, tensor in self.tensors.items()}
         return Packed(self.groups, self.static, moved)
 
 

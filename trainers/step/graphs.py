@@ -43,13 +43,13 @@ class Graphs:
                 stale.replay = None
         key = function.__name__, batch and batch.shapes
         if (slot := self.slots.get(key)) is None:
-            slot = self.slots[key] = _Slot(batch and batch.to(self.device))
+            slot = self.slots[key] = _Slot(batch and batch.to(self.device, copy=True))
             self._warm_up(function, slot)
             return
         if batch and slot.inputs:
             for name, tensor in batch.tensors.items():
                 # From pinned memory the host does not wait, and so prepares the next batch during this step.
-                slot.inputs[name].copy_(tensor.pin_memory(), non_blocking=True)
+                slot.inputs[name].copy_(tensor.pin_memory() if tensor.is_cpu else tensor, non_blocking=True)
         slot.replay = slot.replay or self._record(function, slot)
         slot.replay()
 

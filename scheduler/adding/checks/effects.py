@@ -40,7 +40,7 @@ def check_pretraining(choices: Choices, objective: str, has_probe: bool, steps: 
     masks = ("mask_decoder", "mask_rate", "final_mask_rate", "masking", "mask_token_rate", "random_token_rate")
     choices.need(objective != "teacher", masks, "masked tokens, which a student has none of.")
     choices.need(objective != "teacher", ("local_start",), "random first weights, and a student has its teacher's.")
-    choices.need(objective == "teacher", ("teacher_layers",), "--teacher.")
+    choices.need(objective == "teacher", ("teacher_layers", "teacher_reuse"), "--teacher.")
     choices.need("span" in choices.values("masking"), ("span_words",), "masking=span.")
     choices.need(
         "pair" in choices.values("input_form"),

@@ -1,6 +1,7 @@
 """A student's whole trial, from the request to the weights."""
 
 import shutil
+from collections import Counter
 
 import pytest
 import torch
@@ -9,8 +10,11 @@ from safetensors.torch import load_file
 
 from sb.scheduler.adding.requests import PretrainRequest
 from sb.scheduler.adding.submit import add_pretrain
+from sb.trainers.jobs.teaching import TeachingJob, copy_tokenizer
 from sb.trainers.jobs.trial import TrialRunner
-from sb.trainers.messages import SHRINKING, Interrupted, Notice, Progress
+from sb.trainers.loop import Loop
+from sb.trainers.messages import SHRINKING, Interrupted, Notice, Progress, finish
+from steps import trained, use_graphs
 from support import stock_model
 from trial_runs import assignment, broken_run, reports
 
@@ -44,7 +48,7 @@ def test_training_adds_to_the_shrinking_and_transformers_loads_the_result(preset
 
 @pytest.mark.parametrize("kill", [False, True])
 def test_a_broken_run_ends_as_a_whole_one(kill, student, tmp_path):
-    spec = student("electra_deberta", steps=24)
+    spec = student("electra_deberta", steps=24, teacher_reuse=2)
     whole = reports(spec, tmp_path / "whole")
     trial = TrialRunner().run(assignment(spec, tmp_path / "broken"))
     next(item for item in trial if isinstance(item, Progress) and (item.phase, item.done) == (SHRINKING, 1))
@@ -54,6 +58,31 @@ def test_a_broken_run_ends_as_a_whole_one(kill, student, tmp_path):
     assert stored == whole
     assert len(set(resumed)) > 3
     torch.testing.assert_close(weights(tmp_path / "broken"), weights(tmp_path / "whole"), atol=0, rtol=0)
+
+
+def workload_of(spec, folder):
+    list(copy_tokenizer(spec, given := assignment(spec, folder)))
+    finish((job := TeachingJob(spec, given)).prepare(given))
+    return finish(job.workload(given))
+
+
+@pytest.mark.parametrize("uses", [1, 2, 3])
+def test_the_teacher_reads_each_batch_once_however_often_the_student_does(uses, student, tmp_path, monkeypatch):
+    workload, read, kept = workload_of(student(steps=40 * uses, teacher_reuse=uses), tmp_path), [], []
+    (teacher,), states = workload.model.teacher, workload.model.teacher[0].states
+    monkeypatch.setattr(teacher, "states", lambda *args: read.append(1) or states(*args))
+    for _ in Loop(workload).train_to(workload.steps):
+        kept.append(len(workload.recent))
+    assert (len(read), max(kept)) == (40, 1 + 8 * (uses - 1))
+    seen = [next(workload.micro_batches(step)).inputs.ids.tobytes() for step in range(workload.steps)]
+    assert {Counter(seen)[batch] for batch in seen[16 * uses : 24 * uses : uses]} == {uses}
+
+
+def test_graphs_leave_the_kept_states_as_they_are(student, tmp_path, monkeypatch):
+    spec = student(steps=10, teacher_reuse=2, execution="static")
+    expected, replayed = trained(workload_of(spec, tmp_path)), workload_of(spec, tmp_path)
+    use_graphs(monkeypatch)
+    torch.testing.assert_close(trained(replayed), expected, atol=0, rtol=0)
 
 
 def test_trials_of_one_shape_share_one_shrinking_which_a_cleared_cache_repeats(student, tmp_path):

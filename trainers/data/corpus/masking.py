@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,12 +21,7 @@ class MaskedBatch:
     whole_masked: int  # the counts of the batch that this is part of
     whole_tokens: int
 
-    @classmethod
-    def unmasked(cls, inputs: Sequences) -> "MaskedBatch":
-        none = np.zeros(0, np.int64)
-        return cls(inputs, none, none, none.astype(np.float32), 0, len(inputs.ids))
-
-    def split(self, size: int | None) -> Iterator["MaskedBatch"]:
+    def split(self, size: int | None) -> Iterator[Self]:
         for part in chunks(len(self.inputs), size):
             inputs, first = self.inputs[part], self.inputs.starts[part.start]
             mine = slice(*self.rows.searchsorted([first, first + len(inputs.ids)]))

@@ -1,12 +1,14 @@
 """The objective of a student: to reproduce its teacher's states."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from sb.trainers.data.corpus.masking import MaskedBatch
+from sb.trainers.data.sequences import Sequences
 from sb.trainers.models.encoder import Encoder
 from sb.trainers.models.initial import initialise
 from sb.trainers.models.objectives import Pretrainer
@@ -16,6 +18,18 @@ from sb.trainers.models.teaching.fitting import fit_linear
 
 _COMPARED = 3  # depths, evenly spaced up to the top
 _FIRST_WEIGHT = 8  # the first token counts as so many more, since a classifier reads it alone
+
+
+@dataclass(frozen=True)
+class Lesson(MaskedBatch):
+    """Inputs with nothing masked. It keeps the teacher's states, for as long as it is kept itself."""
+
+    packed: dict[bool, Packed] = field(default_factory=dict, init=False)  # by `static`
+
+    @classmethod
+    def of(cls, inputs: Sequences) -> "Lesson":
+        none = np.zeros(0, np.int64)
+        return cls(inputs, none, none, none.astype(np.float32), 0, len(inputs.ids))
 
 
 class Comparison(nn.Module):
@@ -58,13 +72,20 @@ class Student(Pretrainer):
         self.encoder.embeddings.words.requires_grad_(False)
 
     def pack(self, batch: MaskedBatch, static: bool) -> Packed:
-        return pack(batch.inputs, static, whole=np.array(batch.whole_tokens, np.float32))
+        assert isinstance(batch, Lesson)
+        if static not in batch.packed:
+            (teacher,), depths = self.teacher, [self.sources[depth] for depth in self.depths]
+            packed = pack(batch.inputs, static, whole=np.array(batch.whole_tokens, np.float32)).to(teacher.device)
+            dtype = teacher.stack[0].mix.weight.dtype
+            with torch.no_grad(), torch.autocast(teacher.device.type, dtype, dtype != torch.float32):
+                packed.tensors["taught"] = torch.stack(teacher.states(packed, depths))
+            batch.packed[static] = packed
+        return batch.packed[static]
 
     def errors(self, batch: Packed) -> Iterator[Tensor]:
         """Of each token, at each depth that is compared."""
-        with torch.no_grad():
-            taught = self.teacher[0].states(batch, [self.sources[depth] for depth in self.depths])
-        for depth, own, target in zip(self.depths, self.encoder.states(batch, self.depths), taught, strict=True):
+        states = self.encoder.states(batch, self.depths)
+        for depth, own, target in zip(self.depths, states, batch["taught"], strict=True):
             yield self.comparisons[str(depth)](own, target)
 
     def loss(self, batch: Packed) -> Tensor:

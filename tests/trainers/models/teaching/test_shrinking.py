@@ -16,7 +16,7 @@ from sb.trainers.models.packing import pack
 from sb.trainers.models.shape import Shape
 from sb.trainers.models.teaching import fitting
 from sb.trainers.models.teaching.shrinking import shrink
-from sb.trainers.models.teaching.student import Student
+from sb.trainers.models.teaching.student import Lesson, Student
 from support import FAST_CONFIGS, MODERN, VOCAB, objective, padded, random_inputs, settings_of, stock_model
 
 SEEN, UNSEEN = (random_inputs([8, 20, 32, 27] * count, seed) for seed, count in enumerate((40, 8)))
@@ -41,7 +41,7 @@ def shrunk(teacher, shape, used=None):
 
 @torch.no_grad()
 def top_error(student):
-    batch = pack(UNSEEN, static=False)
+    batch = student.pack(Lesson.of(UNSEEN), static=False)
     return float(list(student.errors(batch))[-1][batch["real_tokens"]].mean())
 
 

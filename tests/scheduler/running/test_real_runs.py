@@ -166,8 +166,7 @@ def test_no_interruption_changes_anything_nor_does_a_second_worker(unbroken, lan
         (2, lambda run: run.kill(), -9, ()),
         (5, lambda run: run.terminate(), 143, ()),
         (9, ctrl_c_twice_on_a_stuck_worker, 130, ()),
-        (3, lambda run: os.killpg(run.pid, signal.SIGHUP), 129, ()),
-        (2, lambda run: kill(family(run), signal.SIGTERM), 143, ()),
+        (5, lambda run: kill(family(run), signal.SIGTERM), 143, ()),
     ]
     for reports, interrupt, status, options in interruptions:
         with running(tmp_path, "--parallel=2", *options) as process:

@@ -28,6 +28,7 @@ TEACHING: dict[str, Value] = {
     "adam_beta2": 0.98,
     "bias_correction": True,
     "dropout": 0.0,
+    "teacher_reuse": 2,
     # Inputs like a task's: mostly short, and often a pair with words in common.
     "input_form": "pair",
     "single_segment_rate": 0.25,

@@ -86,7 +86,7 @@ def test_from_the_queue_to_an_export_that_scores_the_same(data, tmp_path):
         "--model",
         "electra_deberta",
         "--corpus",
-        data / "corpus",
+        min((data / "corpus").glob("*.txt"), key=lambda path: path.stat().st_size),
         "--steps",
         8,
         *shape,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cache
 from typing import Any, ClassVar, Self, cast
 
@@ -228,6 +228,14 @@ class Pretraining(Training):
     def inputs_before(self, step: int) -> int:
         spared = ((self.batch_size - size, steps) for steps, size in self.batch_stages())
         return step * self.batch_size - sum(n * len(range(steps.start, min(step, steps.stop))) for n, steps in spared)
+
+    def new_batches(self, steps: int) -> int:
+        """Among the first `steps`. A student's other steps train on a batch again."""
+        return math.ceil(steps / self.teacher_reuse)
+
+    def without_repeats(self) -> Self:
+        """The shorter run that reads the same text."""
+        return replace(self, steps=self.new_batches(self.steps), teacher_reuse=1)
 
 
 _SHAPE_SWITCHES = ("rotary", "pre_norm", "gated_ffn", "local_start")

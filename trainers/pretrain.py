@@ -15,6 +15,7 @@ from sb.search_spaces.settings import Finetuning, Pretraining
 from sb.search_spaces.spaces import SCORED_TICKS, TICKS
 from sb.trainers.data.corpus.corpus import Corpus
 from sb.trainers.data.corpus.masking import MaskedBatch, Masker
+from sb.trainers.data.sequences import Sequences
 from sb.trainers.device import Hardware
 from sb.trainers.finetune import Finetune, TaskData
 from sb.trainers.loop import Loop
@@ -71,10 +72,13 @@ class Pretrain:
     def _metrics(self, loss: float) -> dict[str, float]:
         return {"mlm_loss": loss, "unigram_loss": self.corpus.unigram_loss(self.held_out.targets)}
 
+    def _inputs(self, number: int) -> tuple[Sequences, np.random.Generator]:
+        """The run's new batch of that number, and the generator to go on drawing from."""
+        rng = np.random.default_rng([self.seed, number])
+        return self.corpus.batch(self.seed, number, self.settings.without_repeats(), rng), rng
+
     def micro_batches(self, step: int) -> Iterator[MaskedBatch]:
-        rng = np.random.default_rng([self.seed, step])
-        inputs = self.corpus.batch(self.seed, step, self.settings, rng)
-        return self.masker(inputs, rng, self.settings, step).split(self.micro_batch_size)
+        return self.masker(*self._inputs(step), self.settings, step).split(self.micro_batch_size)
 
     def reached(self, step: int) -> None:
         if self.milestone:

@@ -1,8 +1,6 @@
 """Learning from a teacher as a workload of the loop: a pretraining whose inputs are not masked."""
 
-import math
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -32,8 +30,7 @@ class Teach(Pretrain):
             del self.recent[stale]
         number = (newest - turn * _GAP) % (newest + 1)  # near the start, any that there has been
         if (key := (number, self.micro_batch_size)) not in self.recent:
-            fresh = replace(self.settings, steps=math.ceil(self.settings.steps / uses))
-            inputs = self.corpus.batch(self.seed, number, fresh, np.random.default_rng([self.seed, number]))
+            inputs, _ = self._inputs(number)
             self.recent[key] = list(Lesson.of(inputs).split(self.micro_batch_size))
         return iter(self.recent[key])
 

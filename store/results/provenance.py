@@ -66,7 +66,8 @@ def pretraining_notes(store: Store, weights: Weights) -> list[str]:
 def text_seen(job: Job, trial: Trial, step: int) -> Seen:
     assert isinstance(job.spec, PretrainSpec)
     facts = job.facts
-    inputs = replace(job.spec.trial(trial.params), steps=facts.steps or 0).inputs_before(step)
+    settings = replace(job.spec.trial(trial.params), steps=facts.steps or 0)
+    inputs = settings.without_repeats().inputs_before(settings.new_batches(step))
     return Seen(
         round(inputs * facts.input_tokens) if facts.input_tokens else None,
         inputs / facts.corpus_inputs if facts.corpus_inputs else None,

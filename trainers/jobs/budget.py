@@ -20,12 +20,14 @@ def calibrate(workload: Pretrain, budget: float) -> Working[int]:
     workload.settings = replace(workload.settings, steps=workload.steps)
     loop, mean = Loop(workload), 0.0
     # Steps that are timed as one. A GPU works while the host makes the next batch.
-    run = workload.settings.teacher_reuse * (1 if loop.hardware.device.type == "cpu" else 10)
+    uses = workload.settings.teacher_reuse
+    run = uses * (1 if loop.hardware.device.type == "cpu" else 10)
     for steps, _ in reversed(workload.settings.batch_stages()):
         if share := len(steps) / workload.steps:
-            # In the middle, a scheduled mask rate is at its mean. From the start, a student reuses as it will.
-            usual = steps[len(steps) // 2 :] if workload.settings.final_mask_rate else steps
-            mean += share * (yield from _step_seconds(loop, cycle(usual[:50]), run, share * min(30, budget / 50)))
+            # In the middle, a scheduled mask rate is at its mean. A student has no earlier batches to come back to
+            # there, so it repeats each new one at once, which costs the same.
+            usual = [step - step % uses for step in steps[len(steps) // 2 :][: 50 * uses]]
+            mean += share * (yield from _step_seconds(loop, cycle(usual), run, share * min(30, budget / 50)))
     return max(1, int(budget / mean))
 
 

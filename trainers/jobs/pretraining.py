@@ -89,14 +89,19 @@ class PretrainJob:
         if steps is None:
             yield from load(0)
             steps = yield from self._steps_within(spec.budget or 0, assignment)
-        sizes = extremes(spec.space["batch_size"]) if "batch_size" in spec.space else [self.fixed.batch_size]
-        sample = yield from load(steps * max(int(size or 0) for size in sizes))
+        batches = replace(self.fixed, teacher_reuse=min(self._extremes("teacher_reuse"))).new_batches(steps)
+        sample = yield from load(batches * max(self._extremes("batch_size")))
         self.facts |= Facts(
             steps=steps,
             sample=sample.key,
             input_tokens=known.input_tokens or round(self.corpus.mean_length(self.fixed), 1),
             corpus_inputs=known.corpus_inputs or (round(len(self.corpus) / sample.share) if sample.share else None),
         )
+
+    def _extremes(self, key: str) -> list[int]:
+        """Of a setting that is a whole number, over the job's trials."""
+        values = extremes(self.spec.space[key]) if key in self.spec.space else [getattr(self.fixed, key)]
+        return [int(value or 0) for value in values]
 
     def _steps_within(self, budget: float, assignment: Assignment) -> Working[int]:
         trial = self.workload_class(self._model(self.fixed, 0), self.corpus, self.fixed, 0)

@@ -115,12 +115,9 @@ class TeachingJob(PretrainJob):
         hardware, teacher = Hardware.find(precision), self.teacher.encoder()
         if settings.hidden > teacher.shape.hidden:
             raise InputError(f"A student is no wider than its teacher. Set hidden={teacher.shape.hidden} or less.")
-        for layer in teacher.stack:  # or autocast would convert them at every step
-            for parameter in layer.product_parameters():
-                parameter.data = parameter.data.to(hardware.dtype)
         hardware.seed(0)
         shape = self._shape(settings).with_dropout(settings.dropout)
-        return Student(shape, teacher.to(hardware.device), self._sources(settings)).to(hardware.device)
+        return Student(shape, teacher, self._sources(settings), hardware).to(hardware.device)
 
     def _examples(self, settings: Pretraining) -> Sequences:
         return self.corpus.examples(settings, _SHRINKING_TOKENS // settings.seq_len)

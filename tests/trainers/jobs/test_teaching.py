@@ -2,6 +2,7 @@
 
 import shutil
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -10,6 +11,9 @@ from safetensors.torch import load_file
 
 from sb.scheduler.adding.requests import PretrainRequest
 from sb.scheduler.adding.submit import add_pretrain
+from sb.search_spaces.facts import Facts
+from sb.store.results.provenance import text_seen
+from sb.trainers.jobs.budget import calibrate
 from sb.trainers.jobs.teaching import TeachingJob, copy_tokenizer
 from sb.trainers.jobs.trial import TrialRunner
 from sb.trainers.loop import Loop
@@ -111,6 +115,33 @@ def test_a_budget_includes_the_shrinking(student, tmp_path, monkeypatch):
     for _ in "ab":  # the second time it is in the cache
         assert reports(student(budget="1h"), tmp_path)[-1].step == 3
     assert 0 < budgets[0] == budgets[1] < 3600
+
+
+@pytest.mark.parametrize(("uses", "ramp"), [(2, 0), (3, 0), (2, 0.6)])
+def test_a_budget_counts_only_the_passes_that_the_teacher_will_make(uses, ramp, student, tmp_path, monkeypatch):
+    clock = [0.0]
+
+    def step(loop):
+        for lesson in loop.workload.micro_batches(loop.step):
+            clock[0] += len(lesson.inputs) * (0.002 if lesson.packed else 0.012)
+            lesson.packed[False] = None
+
+    workload = workload_of(student(steps=1, teacher_reuse=uses, batch_ramp=ramp), tmp_path)
+    monkeypatch.setattr("sb.trainers.jobs.budget.time.perf_counter", lambda: clock[0])
+    monkeypatch.setattr(Loop, "train_step", step)
+    steps = finish(calibrate(workload, 30))
+    loop, clock[0] = Loop(workload_of(student(steps=steps, teacher_reuse=uses, batch_ramp=ramp), tmp_path)), 0
+    for loop.step in range(steps):
+        step(loop)
+    assert clock[0] == pytest.approx(30, rel=0.02)
+
+
+def test_the_text_that_a_student_has_seen_counts_each_batch_once(student, store, tmp_path):
+    workload = workload_of(student(steps=41, teacher_reuse=2, batch_ramp=0.5), tmp_path)
+    lessons = (next(workload.micro_batches(step)).inputs for step in range(41))
+    inputs = sum({inputs.ids.tobytes(): len(inputs) for inputs in lessons}.values())
+    job = SimpleNamespace(spec=store.job(1).spec, facts=Facts(steps=41, input_tokens=10, corpus_inputs=100))
+    assert text_seen(job, SimpleNamespace(params={}), 41) == (10 * inputs, inputs / 100)
 
 
 def test_a_large_vocabulary_is_cut_down_and_its_rows_follow(student, tokenizer, tmp_path, monkeypatch):

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from sb.trainers.data.corpus.masking import MaskedBatch
 from sb.trainers.data.sequences import Sequences
+from sb.trainers.device import Hardware
 from sb.trainers.models.encoder import Encoder
 from sb.trainers.models.initial import initialise
 from sb.trainers.models.objectives import Pretrainer
@@ -59,12 +60,15 @@ class Comparison(nn.Module):
 
 
 class Student(Pretrainer):
-    def __init__(self, shape: Shape, teacher: Encoder, sources: list[int]) -> None:
+    def __init__(self, shape: Shape, teacher: Encoder, sources: list[int], hardware: Hardware) -> None:
         """`sources` has, for each layer, the index of the teacher's that it stands in for."""
         super().__init__()
         self.encoder = Encoder(shape)
-        self.teacher = (teacher.eval(),)  # in a tuple, so that it is neither trained nor saved
-        self.sources = sources
+        for layer in teacher.stack:  # or autocast would convert them at every step
+            for parameter in layer.product_parameters():
+                parameter.data = parameter.data.to(hardware.dtype)
+        self.teacher = (teacher.to(hardware.device).eval(),)  # in a tuple, so that it is neither trained nor saved
+        self.sources, self.hardware = sources, hardware
         self.depths = sorted({-(-shape.layers * (part + 1) // _COMPARED) - 1 for part in range(_COMPARED)})
         self.comparisons = nn.ModuleDict({str(n): Comparison(shape.hidden, teacher.shape.hidden) for n in self.depths})
         initialise(self)
@@ -76,8 +80,7 @@ class Student(Pretrainer):
         if static not in batch.packed:
             (teacher,), depths = self.teacher, [self.sources[depth] for depth in self.depths]
             packed = pack(batch.inputs, static, whole=np.array(batch.whole_tokens, np.float32)).to(teacher.device)
-            dtype = teacher.stack[0].mix.weight.dtype
-            with torch.no_grad(), torch.autocast(teacher.device.type, dtype, dtype != torch.float32):
+            with torch.no_grad(), self.hardware.autocast():
                 packed.tensors["taught"] = torch.stack(teacher.states(packed, depths))
             batch.packed[static] = packed
         return batch.packed[static]

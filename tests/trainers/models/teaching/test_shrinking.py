@@ -10,6 +10,7 @@ from sklearn.linear_model import Ridge
 from sb.search_spaces.cost import taught_layers
 from sb.search_spaces.presets import PRESETS
 from sb.search_spaces.settings import Pretraining
+from sb.trainers.device import Hardware
 from sb.trainers.messages import finish
 from sb.trainers.models.formats.load import load_weights
 from sb.trainers.models.packing import pack
@@ -34,7 +35,8 @@ def teacher(tokenizer, tmp_path):
 def shrunk(teacher, shape, used=None):
     torch.manual_seed(0)
     used = used or min(shape.layers, teacher.shape.layers)
-    student = Student(shape.with_dropout(0), teacher, [n * used // shape.layers for n in range(shape.layers)])
+    sources = [n * used // shape.layers for n in range(shape.layers)]
+    student = Student(shape.with_dropout(0), teacher, sources, Hardware.find("fp32"))
     finish(shrink(student, SEEN))
     return student
 

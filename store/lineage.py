@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sb.search_spaces.notation.milestones import milestone_step
-from sb.search_spaces.specs import FinetuneSpec, PretrainSpec, Weights
+from sb.search_spaces.specs import FinetuneSpec, PretrainSpec, Spec, Weights
 from sb.store.database import Store
 from sb.store.records import Job
 
@@ -25,6 +25,16 @@ def earlier_searches(store: Store, spec: FinetuneSpec) -> list[Job]:
     job = store.job(spec.after)
     assert isinstance(job.spec, FinetuneSpec)
     return [job, *earlier_searches(store, job.spec)]
+
+
+def ancestors(store: Store, spec: Spec) -> list[Job]:
+    """All jobs whose results reach this one, as its first weights or through a teacher."""
+    found, waiting = dict[int, Job](), spec.parents
+    while waiting:
+        job = store.job(waiting.pop())
+        found[job.id] = job
+        waiting |= job.spec.parents - found.keys()
+    return [found[number] for number in sorted(found)]
 
 
 def is_spent(store: Store, job: Job) -> bool:

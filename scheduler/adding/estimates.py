@@ -132,7 +132,8 @@ class Estimator:
                 settings, key = spec.trial({}), (spec.corpus, spec.tokenizer or spec.weights)
                 steps = spec.budget * self._timing(job).steps_per_second if spec.budget else settings.steps
                 tokens = min(
-                    max(steps * settings.batch_size * settings.seq_len, LEAST_SAMPLE), _corpus_tokens(spec.corpus)
+                    max(settings.new_batches(int(steps)) * settings.batch_size * settings.seq_len, LEAST_SAMPLE),
+                    _corpus_tokens(spec.corpus),
                 )
                 corpora[key] = max(corpora[key], int(tokens) * (2 if size.vocabulary <= 1 << 16 else 4))
         return int(kept + sum(nlargest(self.capacity.slots, passing)) + sum(corpora.values()))

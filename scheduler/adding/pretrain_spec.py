@@ -20,6 +20,7 @@ from sb.search_spaces.notation.paths import public_name
 from sb.search_spaces.presets import OPENWEBTEXT, PRESETS, preset_name
 from sb.search_spaces.recipes import RATES, fast_settings, rates_around
 from sb.search_spaces.settings import SHAPE_KEYS, Pretraining, Value
+from sb.search_spaces.spaces import corners
 from sb.search_spaces.specs import PretrainSpec, Weights
 from sb.search_spaces.tasks import find_task
 from sb.store.database import Store
@@ -112,7 +113,8 @@ def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[P
         teacher_size=teacher.size if teacher else None,
     )
     notes = skipped_notes(spec.corpus, spec.eval_corpus) + _check_texts(spec, origin)
-    notes += teacher.notes(resolved) if teacher else []
+    if teacher:
+        notes += dict.fromkeys(note for params in [{}, *corners(space)] for note in teacher.notes(spec.trial(params)))
     if plugins:
         check_classes(
             plugins,

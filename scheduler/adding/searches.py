@@ -19,7 +19,8 @@ from sb.search_spaces.presets import preset_name, suited, with_enough_steps
 from sb.search_spaces.settings import Finetuning
 from sb.search_spaces.specs import FinetuneSpec, Plugin, Reading, Weights
 from sb.store.database import Store
-from sb.store.lineage import earlier_searches, job_weights, settled
+from sb.store.leaks import leak
+from sb.store.lineage import job_weights, settled
 from sb.store.records import Job
 from sb.store.states import OPEN
 
@@ -50,7 +51,6 @@ def plan_searches(
         start = find_start(store, model)
     asked, tasks = int(request.settings.get("seq_len") or 0), list[tuple[TaskSource, int, Reading | None]]()
     for source in sources:
-        _check_folds(store, after, source)
         length, reading = asked or Finetuning.seq_len, None
         if source.task.own and start.awaits_vocabulary:
             raise InputError(
@@ -67,17 +67,6 @@ def plan_searches(
         start.check_length(length)
         tasks.append((source, length, reading))
     return Plan(start, start.facts, tasks, given, after.id if after else None)
-
-
-def _check_folds(store: Store, after: Job | None, source: TaskSource) -> None:
-    """Folds pool the train and dev rows, so one search's training rows would be the other's scored ones."""
-    for job in [after, *earlier_searches(store, after.spec)] if after and isinstance(after.spec, FinetuneSpec) else ():
-        assert isinstance(job.spec, FinetuneSpec)
-        is_same = job.task == source.task.name or (source.data is not None and job.spec.data == source.data)
-        if is_same and (job.spec.task.folds or source.task.folds):
-            raise InputError(
-                f"Job {job.id} trains on rows of {job.task} that this search would be scored on, given --folds."
-            )
 
 
 def add_searches(store: Store, request: FinetuneRequest, plan: Plan) -> list[Job]:
@@ -104,12 +93,13 @@ def add_searches(store: Store, request: FinetuneRequest, plan: Plan) -> list[Job
         settings, space = resolve(Finetuning, defaults, fixed, own or search.space)
         choices = Choices(settings, space, fixed.keys() | own.keys())
         check_finetuning(choices, task, [item.task for item, *_ in plan.tasks], bool(request.teacher))
+        follows_mnli = settings["from_mnli"] and task.name != "mnli"
         spec = FinetuneSpec(
             model=start.weights,
             task=task,
             suite=source.suite,
             data=source.data,
-            after=_mnli_job(store, start.weights) if settings["from_mnli"] and task.name != "mnli" else plan.after,
+            after=_mnli_job(store, start.weights, bool(request.teacher)) if follows_mnli else plan.after,
             settings=settings,
             space=space,
             seed=request.seed,
@@ -119,6 +109,8 @@ def add_searches(store: Store, request: FinetuneRequest, plan: Plan) -> list[Job
             reading=reading,
             rows=source.facts.rows,
         )
+        if problem := leak(store, spec, source.facts):
+            raise InputError(problem)
         facts = source.facts | (Facts() if spec.after else plan.facts)
         added.append(add_once(store, spec, request.trials, request.priority, facts))
         repeats.append((replace(spec, repeats=added[-1].id, prune=False), Facts(weights=facts.weights)))
@@ -127,12 +119,13 @@ def add_searches(store: Store, request: FinetuneRequest, plan: Plan) -> list[Job
     return added
 
 
-def _mnli_job(store: Store, weights: Weights) -> int:
+def _mnli_job(store: Store, weights: Weights, may_be_taught: bool) -> int:
     for job in reversed(store.jobs(*OPEN, "done")):
         if (
             isinstance(spec := job.spec, FinetuneSpec)
             and job.task == "mnli"
             and not (spec.repeats or spec.task.own or spec.after)
+            and (may_be_taught or not spec.taught_by)
             and settled(store, spec.model) == weights
         ):
             return job.id

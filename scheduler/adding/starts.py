@@ -14,7 +14,7 @@ from sb.search_spaces.presets import PRESETS, SEARCHES, Search, search_by_size, 
 from sb.search_spaces.settings import MAX_POSITIONS, SHAPE_KEYS, Value
 from sb.search_spaces.specs import FinetuneSpec, Plugin, PretrainSpec, Weights
 from sb.store.database import Store
-from sb.store.lineage import job_weights
+from sb.store.lineage import ancestors, job_weights
 from sb.store.records import Job
 from sb.trainers import hub
 from sb.trainers.data.vocabulary import Vocabulary
@@ -29,6 +29,7 @@ class Start:
     weights: Weights | None = None  # None for a preset that is not pretrained yet
     job: Job | None = None  # the pretraining behind `weights`
     config: dict[str, Any] = field(default_factory=dict)  # of the model from outside that it is, or continues
+    is_student: bool = False  # or it continues one
 
     @property
     def parent(self) -> PretrainSpec | None:
@@ -111,12 +112,13 @@ def _own_start(store: Store, weights: Weights) -> Start:
     if isinstance(spec, FinetuneSpec):  # a teacher
         return replace(start_of(store, spec.model, job_weights(store, job)), name=weights.name, weights=weights)
     if spec.start is None:
-        copy = store.workspace.job(job.id) / "tokenizer"
+        copy, is_student = store.workspace.job(job.id) / "tokenizer", bool(spec.teacher)
         if copy.exists() or spec.teacher is None:
-            return Start(weights.name, str(copy if copy.exists() else spec.tokenizer), weights, job)
-        return Start(weights.name, start_of(store, spec.teacher).tokenizer, weights, job)
+            return Start(weights.name, str(copy if copy.exists() else spec.tokenizer), weights, job, {}, is_student)
+        return Start(weights.name, start_of(store, spec.teacher).tokenizer, weights, job, {}, is_student)
     if written := job_weights(store, job, weights.milestone):
-        return Start(weights.name, str(written), weights, job, typed_config(written))
+        is_student = any(isinstance(item.spec, PretrainSpec) and item.spec.teacher for item in ancestors(store, spec))
+        return Start(weights.name, str(written), weights, job, typed_config(written), is_student)
     return replace(start_of(store, spec.start), name=weights.name, weights=weights, job=job)
 
 
@@ -147,7 +149,7 @@ def pretraining_defaults(store: Store, start: Start) -> dict[str, Value]:
 
 def finetuning_search(start: Start) -> Search:
     if spec := start.parent:
-        if spec.teacher:
+        if start.is_student:
             return student_search(spec.trial({}).hidden)
         return SEARCHES[spec.base_objective] if spec.preset else search_by_size(spec.trial({}).hidden)
     return search_by_size(Size.of_config(start.config).hidden)

@@ -1,7 +1,6 @@
 """What a student takes from its teacher when it is queued, in pretraining or in finetuning."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 
 from sb.scheduler.adding.starts import Start, pretraining_defaults
 from sb.scheduler.adding.task_sources import TaskSource
@@ -11,9 +10,8 @@ from sb.search_spaces.errors import InputError
 from sb.search_spaces.recipes import TEACHING
 from sb.search_spaces.settings import SHAPE_KEYS, Pretraining, Value
 from sb.search_spaces.spaces import Space, extremes
-from sb.search_spaces.specs import FinetuneSpec
-from sb.search_spaces.tasks import Task
 from sb.store.database import Store
+from sb.store.records import Job
 from sb.trainers.models.families import FAMILIES
 
 
@@ -31,6 +29,9 @@ class Teacher:
         is_relative, name = self.shape.architecture == "deberta", self.start.name
         if student.architecture != "deberta" and student.rotary != self.shape.rotary:
             raise InputError("A student has rotary positions if its teacher has, and only then. Leave rotary unset.")
+        for key in ("pre_norm", "gated_ffn"):
+            if getattr(student, key) != getattr(self.shape, key):
+                raise InputError(f"A student's layers are of its teacher's kind. Leave {key} unset.")
         if (student.teacher_layers or 0) > min(student.layers, self.shape.layers):
             raise InputError(
                 f"teacher_layers is at most {min(student.layers, self.shape.layers)}: the layers of both models."
@@ -61,7 +62,11 @@ class Teacher:
                 f"A student is no wider than its teacher, and {self.start.name} has hidden={shape.hidden}. "
                 f"Add --set hidden={shape.hidden}, or less."
             )
-        heads, rest = divmod(min(widths), shape.hidden // shape.heads)
+        if len(set(widths)) > 1:
+            raise InputError(
+                "A student's heads follow from its width, so hidden cannot be searched. Queue a job for each width."
+            )
+        heads, rest = divmod(widths[0], shape.hidden // shape.heads)
         return TEACHING | {
             "pre_norm": shape.pre_norm,
             "gated_ffn": shape.gated_ffn,
@@ -71,33 +76,25 @@ class Teacher:
 
 
 def teaching_search(store: Store, names: Sequence[str], source: TaskSource) -> int | None:
-    """The one of `names` that searches this task. On other examples, it might have trained on this dev set."""
-    found = []
+    """The one of `names` that searches this task."""
+    task, found = source.task, {job.id for job in _searches(store, names) if job.task == source.task.name}
+    if names and task.kind == "qa":
+        raise InputError("A task of questions takes no --teacher: two tokenizers do not share an answer's places.")
+    if names and len(found) != 1:
+        named = ", ".join(f"job {job.id} is on {job.task}" for job in _searches(store, names))
+        raise InputError(f"--teacher must name one search on {task.name}, but {named}.")
+    return found.pop() if found else None
+
+
+def _searches(store: Store, names: Sequence[str]) -> Iterator[Job]:
     for name in names:
-        if (job := references.own_search(store, name)) is None or not isinstance(spec := job.spec, FinetuneSpec):
+        if (job := references.own_search(store, name)) is None:
             raise InputError(f"--teacher takes a finetuning of this workspace, as in job:3, not {name!r}.")
-        if job.task == source.task.name:
-            is_same = (
-                job.facts.data == source.facts.data if job.facts.data and source.data else spec.data == source.data
-            )
-            if not is_same or _as_read(spec.task) != _as_read(source.task):
-                raise InputError(f"Job {job.id} was queued on other examples of {job.task}, so it cannot teach these.")
-            if source.task.kind == "qa":
-                raise InputError(
-                    "A task of questions takes no --teacher: two tokenizers do not share an answer's places."
-                )
-            found.append(job.id)
-    if names and len(set(found)) != 1:
-        raise InputError(f"--teacher must name one search on {source.task.name}, and names {len(set(found))}.")
-    return found[0] if found else None
-
-
-def _as_read(task: Task) -> Task:
-    """Without what has no bearing on which rows are trained on."""
-    return replace(task, title="", metrics=(), positive=1, has_test=False)
+        yield job
 
 
 def check_teachers(store: Store, names: Sequence[str], sources: Sequence[TaskSource]) -> None:
-    used = {f"job:{teaching_search(store, names, source)}" for source in sources}
-    for name in set(names) - used:
-        raise InputError(f"--teacher {name} is a search on a task that --task does not name.")
+    used = {teaching_search(store, names, source) for source in sources}
+    for job in _searches(store, names):
+        if job.id not in used:
+            raise InputError(f"--teacher job:{job.id} is a search on {job.task}, which --task does not name.")

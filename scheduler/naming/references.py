@@ -121,7 +121,9 @@ def own_weights(store: Store, text: str) -> Weights | None:
     if number := BY_NUMBER.fullmatch(name):
         found = [(job, spec) for job, spec in jobs if job.id == int(number[1])]
         if not found:
-            raise InputError(f"Job {number[1]} is not a pretraining job. `sb queue list` shows the jobs.")
+            exists = any(job.id == int(number[1]) for job in store.jobs())
+            fault = f"Job {number[1]} is not a pretraining job" if exists else f"There is no job {number[1]}"
+            raise InputError(f"{fault}. `sb queue list` shows the jobs.")
     elif preset := preset_name(name) or plugin_preset(store, name):
         found = _of_preset(store, preset, jobs)
     else:

@@ -18,6 +18,7 @@ from sb.scheduler.search.verdicts import settle
 from sb.search_spaces.facts import Facts, fact_in_words
 from sb.store.database import Store
 from sb.store.garbage import tidy, tidy_all
+from sb.store.leaks import leak
 from sb.store.queue.postponing import postpone
 from sb.store.records import Job, Trial
 from sb.store.states import OPEN
@@ -143,6 +144,10 @@ class Dispatcher:
     def _act(self, live: Live, message: News) -> bool:
         store, job, trial = self.store, live.turn.job, live.trial
         match message:
+            case Facts() if problem := leak(store, job.spec, message):
+                store.move_job(job.id, "failed", f"{problem} Put its examples back and retry, or queue both again.")
+                self.next_look = 0
+                return False
             case Facts():
                 if changed := store.record_facts(job.id, message):
                     error = f"Its {fact_in_words(changed)} changed after it started, and one search never mixes two."

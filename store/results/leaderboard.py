@@ -5,13 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean, median, stdev
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from sb.search_spaces.footnotes.errata import errata
 from sb.search_spaces.footnotes.paper import FEWEST_TRIALS, MOST_TRIALS, PAPER_ROWS
-from sb.search_spaces.footnotes.protocol import TRICKS, finetuning_departures
+from sb.search_spaces.footnotes.protocol import finetuning_departures
 from sb.search_spaces.footnotes.reading import reading_notes
-from sb.search_spaces.notation.paths import public_name
 from sb.search_spaces.settings import Finetuning, Value
 from sb.search_spaces.specs import FinetuneSpec, Weights
 from sb.search_spaces.tasks import GLUE, SUPERGLUE, Suite
@@ -20,6 +19,7 @@ from sb.store.lineage import earlier_searches, settled
 from sb.store.queue.summaries import Tally, tallies
 from sb.store.records import Job
 from sb.store.results.provenance import pretraining_hours, pretraining_notes, pretraining_objective, pretraining_seen
+from sb.store.results.training_notes import training_notes
 
 if TYPE_CHECKING:
     from sb.store.results.comparison import Difference
@@ -116,8 +116,7 @@ def local_rows(
             # Tasks that each took the length of their own texts follow one protocol: the default.
             length = spec.settings["seq_len"]
             asked = Finetuning.seq_len if spec.reading and spec.reading.is_length_fitted else length
-            protocol = (spec.suite.key, asked, *(spec.settings[key] for key in TRICKS), _chosen_start(spec))
-            cell = rows[weights, protocol, *_training_notes(store, spec)][spec.task.name]
+            cell = rows[weights, spec.suite.key, asked, *training_notes(store, spec)][spec.task.name]
             cell.setdefault((job.facts.data, job.facts.test, spec.metric, length, errata(spec)), []).append(search)
             if spec.suite != GLUE and search.tally.highest is not None:
                 known = data_sets[spec.suite.key, spec.task.name]
@@ -141,21 +140,6 @@ def _jobs_behind(store: Store, models: Collection[str]) -> list[Job]:
     return [job for job in store.jobs() if job.id in in_suites or job.model.partition("@")[0] in stems]
 
 
-def _chosen_start(spec: FinetuneSpec) -> int | None:
-    """Under `from_mnli` the MNLI search stands in the row of those that follow it. Any other start makes a new row."""
-    return None if spec.settings["from_mnli"] else spec.after
-
-
-def _training_notes(store: Store, spec: FinetuneSpec) -> list[str]:
-    """What it was trained on and scored by, where that is not simply the task. Each makes a row apart."""
-    notes = [f"scored by {spec.task.folds}-fold cross-validation over the train and dev rows"] * bool(spec.task.folds)
-    if rows := spec.settings["train_rows"]:
-        notes.append(f"trained on a sample of {rows:,} rows" + f", of seed {spec.seed}" * bool(spec.seed))
-    if spec.taught_by:
-        notes.append(f"taught by {public_name(store.job(spec.taught_by).model)}, finetuned on the same task")
-    return notes
-
-
 def _has_other_data(search: _Search) -> bool:
     return search.spec.task.rows not in (None, search.job.facts.rows)
 
@@ -175,14 +159,7 @@ def _row(store: Store, cells: list[list[_Search]], stat: Stat, data_sets: _DataS
         row.departures.append(f"the {spec.suite.name} suite, not GLUE")
     if weights.job or any(cell[0].spec.task.rows for cell in cells):
         row.departures.extend(pretraining_notes(store, weights))
-    row.departures.extend(f"trick: {text}" for key, text in TRICKS.items() if spec.settings[key])
-    row.departures.extend(_training_notes(store, spec))
-    if _chosen_start(spec):
-        earlier = earlier_searches(store, spec)[::-1]
-        names = [f"{before.task} (job {before.id})" for before in earlier]
-        row.departures.append(f"finetuned first on {', and then on '.join(names)}")
-        for name, before in zip(names, earlier, strict=True):
-            row.departures.extend(f"{name}: {note}" for note in errata(cast(FinetuneSpec, before.spec)))
+    row.departures.extend(training_notes(store, spec))
     tasks_of: dict[str, list[str]] = defaultdict(list)
     by_task = {cell[0].spec.task.name: cell for cell in cells}
     for task in filter(by_task.__contains__, spec.suite.titles):

@@ -12,6 +12,7 @@ from sb.search_spaces.settings import Pretraining
 from sb.search_spaces.specs import FinetuneSpec, PretrainSpec, Weights
 from sb.store.database import Store
 from sb.store.records import Job, Trial
+from sb.store.results.training_notes import training_notes
 
 
 class Seen(NamedTuple):
@@ -44,7 +45,11 @@ def pretraining_objective(store: Store, weights: Weights) -> str | None:
 def pretraining_notes(store: Store, weights: Weights) -> list[str]:
     """The departures of these weights and of those they came from."""
     if weights.job and isinstance(search := store.job(weights.job).spec, FinetuneSpec):  # as a teacher may be
-        return [*pretraining_notes(store, search.model), f"finetuned on {search.task.name}"]
+        return [
+            *pretraining_notes(store, search.model),
+            f"finetuned on {search.task.name}",
+            *training_notes(store, search),
+        ]
     if (origin := _origin(store, weights)) is None:
         return [f"{public_name(weights.name)} was pretrained elsewhere, not by the paper's recipe"]
     job, spec = origin

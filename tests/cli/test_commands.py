@@ -25,7 +25,7 @@ PRETRAIN, FINETUNE = "queue add pretrain --model bert", "queue add finetune --mo
         ("queue add finetune --model ./tokenizr --task rte", "Unknown model.*Did you mean 'tokenizer'"),
         ("queue add finetune --model glue --task rte", "not a model.*config.json"),
         ("queue add finetune --model bert@7 --task rte", "no pretraining job of bert"),
-        ("queue add finetune --model job:4 --task rte", "Job 4 is not a pretraining job"),
+        ("queue add finetune --model job:4 --task rte", "There is no job 4"),
         ("queue add finetune --model bert --task rte,mrcp", "Unknown task 'mrcp'. Did you mean 'mrpc'"),
         ("queue add finetune --model bert --task wnli", "Unknown task"),
         ("queue add finetune --model bert --task rte,cola --data glue", "no folder for cola"),

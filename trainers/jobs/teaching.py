@@ -84,7 +84,10 @@ class TeachingJob(PretrainJob):
 
     def workload(self, assignment: Assignment) -> Generator[Message, None, Pretrain]:
         yield from self.first_weights(self.spec.trial(assignment.params))
-        return (yield from super().workload(assignment))
+        workload = yield from super().workload(assignment)
+        if self.spec.budget and not workload.steps:
+            workload.notices.append("Shrinking the teacher took the whole budget, so this student is not trained.")
+        return workload
 
     def _shape(self, settings: Pretraining) -> Shape:
         """A rotary student turns as its teacher does, and sees as far."""

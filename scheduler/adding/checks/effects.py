@@ -59,6 +59,8 @@ def check_finetuning(choices: Choices, task: Task, tasks: Sequence[Task], has_te
     )
     choices.need(any(task.name != "mnli" for task in tasks), ("from_mnli",), "a task besides mnli in --task.")
     choices.need(has_teacher, ("teacher_weight", "teacher_temperature"), "--teacher.")
+    has_logits = any(item.kind != "scores" for item in tasks)
+    choices.need(has_logits, ("teacher_temperature",), "probabilities to soften, and a regression has none.")
     has_classes = any(item.kind in ("classes", "tokens", "multilabel") for item in tasks)
     choices.need(has_classes or choices.values("class_weight") == ("none",), ("class_weight",), "a task with classes.")
     has_threshold = task.kind == "multilabel" or (task.kind == "classes" and len(task.labels) == 2)

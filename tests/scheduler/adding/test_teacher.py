@@ -66,6 +66,8 @@ def test_the_same_student_is_queued_once_and_another_teachers_is_another(add, pr
         ({"teacher": "roberta"}, "no pretraining job of roberta"),
         ({"settings": {"hidden": 64}}, "--set hidden=32"),
         ({"settings": {"rotary": True}}, "Leave rotary unset"),
+        ({"settings": {"pre_norm": True}}, "Leave pre_norm unset"),
+        ({"settings": {"gated_ffn": True}}, "Leave gated_ffn unset"),
         ({"settings": {"mask_rate": 0.3}}, "mask_rate needs masked tokens"),
         ({"settings": {"generator_size": 0.5}}, "needs a generator"),
         ({"settings": {"objective": "mlm"}}, "objective cannot be set"),
@@ -76,6 +78,20 @@ def test_refusals(options, words, add, store):
     with pytest.raises(InputError, match=words):
         add(**options)
     assert not store.jobs()
+
+
+@pytest.mark.parametrize(
+    ("space", "words"),
+    [
+        ("rotary = [false, true]", "Leave rotary unset"),
+        ("teacher_layers = [2, 12]", "teacher_layers is at most 3"),
+        ("hidden = [16, 32]", "hidden cannot be searched"),
+    ],
+)
+def test_every_trial_of_a_search_must_suit_the_teacher(space, words, add, tmp_path):
+    (tmp_path / "space.toml").write_text(space)
+    with pytest.raises(InputError, match=words):
+        add(space=tmp_path / "space.toml", trials=2)
 
 
 def test_a_chain_from_a_job_through_a_searched_student_to_its_row(store, language, pretraining, monkeypatch):
@@ -91,11 +107,14 @@ def test_a_chain_from_a_job_through_a_searched_student_to_its_row(store, languag
     list(run_in_process(store))
     assert {job.state for job in store.jobs()} == {"done"}
     assert store.jobs()[-1].spec.base_objective == "rtd"
+    assert bench.finetune("again-continued", "rte", data=language / "glue")[0].spec.settings["lr"] == 1e-4
     (row,) = bench.best()
     assert "made from the teacher large in 4 steps, not from scratch" in row.departures
 
 
 def test_a_student_is_finetuned_at_lower_rates_than_its_preset(add, language):
     add()
-    (job,) = Bench().finetune("electra", "rte", data=language / "glue")
-    assert (job.spec.settings["lr"], job.spec.space["lr"].high) == (1e-4, 2e-4)
+    Bench().pretrain("job:1", name="more", steps=5)
+    for model in ("electra", "more"):
+        (job,) = Bench().finetune(model, "rte", data=language / "glue")
+        assert (job.spec.settings["lr"], job.spec.space["lr"].high) == (1e-4, 2e-4)

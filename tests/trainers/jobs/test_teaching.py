@@ -2,6 +2,7 @@
 
 import shutil
 from collections import Counter
+from itertools import count
 from types import SimpleNamespace
 
 import pytest
@@ -115,6 +116,13 @@ def test_a_budget_includes_the_shrinking(student, tmp_path, monkeypatch):
     for _ in "ab":  # the second time it is in the cache
         assert reports(student(budget="1h"), tmp_path)[-1].step == 3
     assert 0 < budgets[0] == budgets[1] < 3600
+
+
+def test_a_budget_that_the_shrinking_uses_up_is_reported(student, tmp_path, monkeypatch):
+    monkeypatch.setattr("sb.trainers.jobs.teaching.time", SimpleNamespace(monotonic=count(step=5).__next__))
+    messages = list(TrialRunner().run(assignment(student(budget="2s"), tmp_path)))
+    assert messages[-1].step == 0
+    assert any("took the whole budget" in item.text for item in messages if isinstance(item, Notice))
 
 
 @pytest.mark.parametrize(("uses", "ramp"), [(2, 0), (3, 0), (2, 0.6)])

@@ -1,0 +1,111 @@
+"""Searches that learn from other searches: what is refused as a leak, and what their rows disclose."""
+
+import shutil
+
+import pytest
+
+from sb.scheduler.api import Bench
+from sb.scheduler.running.in_process import run_in_process
+from sb.search_spaces.errors import InputError
+from support import stock_model
+
+WAYS = ["start", "soft labels", "student", "student's student", "start's soft labels"]
+
+
+@pytest.fixture
+def search(store, language, tokenizer, tmp_path):
+    """Queues one, and returns its name."""
+    shutil.copytree(language / "glue", tmp_path / "glue")
+    stock_model("bert").save_pretrained(tmp_path / "model")
+    tokenizer.stock.save_pretrained(tmp_path / "model")
+
+    def add(task, model=tmp_path / "model", teacher=(), folds=0, **settings):
+        settings |= {"epochs": 1, "seq_len": 32}
+        options = {"teacher": teacher, "folds": folds, "settings": settings}
+        return f"job:{Bench().finetune(model, task, data=tmp_path / 'glue', trials=1, **options)[-1].id}"
+
+    return add
+
+
+@pytest.fixture
+def student(language, monkeypatch):
+    monkeypatch.setattr("sb.trainers.jobs.teaching._SHRINKING_TOKENS", 2048)
+    shape = {"layers": 1, "hidden": 16, "ffn": 32, "embedding": 16, "seq_len": 32}
+    options = {"corpus": language / "corpus.txt", "steps": 0, "settings": shape}
+    return lambda teacher: f"job:{Bench().pretrain('electra', teacher=teacher, **options)[0].id}"
+
+
+@pytest.fixture
+def heir(search, student):
+    """The options of a search that learns from the search on RTE that is named `first`."""
+
+    def options(way, first):
+        match way:
+            case "start":
+                return {"model": first}
+            case "soft labels":
+                return {"teacher": first}
+            case "student":
+                return {"model": student(first)}
+            case "student's student":
+                return {"model": student(student(first))}
+        return {"model": search("sst2", search("rte", teacher=first))}
+
+    return options
+
+
+def swap_splits(folder):
+    train, dev = ((folder / name).read_bytes() for name in ("train.tsv", "dev.tsv"))
+    (folder / "train.tsv").write_bytes(dev), (folder / "dev.tsv").write_bytes(train)
+
+
+@pytest.mark.parametrize("way", ["start", "student", "student's student"])
+@pytest.mark.parametrize("folds", [(3, 0), (0, 3)])
+def test_folds_never_score_rows_that_the_model_has_learned_from(way, folds, search, heir):
+    options = heir(way, search("rte", folds=folds[0]))
+    with pytest.raises(InputError, match="Job 1 trains on rows of rte"):
+        search("rte", folds=folds[1], **options)
+    search("stsb", folds=folds[1], **options)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_dev_set_that_was_trained_on_is_refused_whenever_the_files_change(way, search, heir, store, tmp_path):
+    options = heir(way, search("rte"))
+    list(run_in_process(store))
+    search("rte", **options)
+    swap_splits(tmp_path / "glue" / "RTE")
+    with pytest.raises(InputError, match="job 1, which has other examples of rte"):
+        search("rte", lr=1e-3, **options)
+    list(run_in_process(store))
+    last = store.jobs()[-1]
+    assert (last.state, "other examples of rte" in last.error) == ("failed", True)
+    swap_splits(tmp_path / "glue" / "RTE")
+    store.move_job(last.id, "queued")
+    list(run_in_process(store))
+    assert store.job(last.id).state == "done"
+
+
+def test_a_teacher_must_suit_the_task(search):
+    mnli, stsb = search("mnli"), search("stsb")
+    with pytest.raises(InputError, match="one search on rte, but job 1 is on mnli"):
+        search("rte", teacher=mnli)
+    with pytest.raises(InputError, match="job:1 is a search on mnli, which --task does not name"):
+        search("stsb", teacher=[mnli, stsb])
+    with pytest.raises(InputError, match="teacher_temperature needs probabilities"):
+        search("stsb", teacher=stsb, teacher_temperature=3)
+    search("stsb", teacher="job:02")
+
+
+def test_a_row_names_what_its_teachers_and_its_start_learned_from(search, student, store):
+    mnli, plain = search("mnli"), search("rte")
+    search("mnli", teacher=mnli)
+    tricked = search("rte", from_mnli=True)
+    taught, other = search("rte", teacher=tricked), search("rte", teacher=plain)
+    later, shrunk = search("stsb", other), search("mnli", student(tricked))
+    list(run_in_process(store))
+    notes = {f"job:{job}": row.departures for row in Bench().best() for job in row.jobs.values()}
+    assert store.job(4).spec.after == 1
+    assert "its teacher on the task: trick: started from an MNLI model" in notes[taught]
+    assert not any("MNLI" in note for note in notes[other])
+    assert "on rte before: taught by model, finetuned on the same task" in notes[later]
+    assert "its teacher: trick: started from an MNLI model" in notes[shrunk]

@@ -2,6 +2,7 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 # uv finds the Python that .python-version names, or fetches it. A machine without uv gets a copy in .uv.
 UV ?= $(or $(shell command -v uv),.uv/bin/uv)
+BYTECODE ?= --compile-bytecode
 
 .PHONY: install demo docs test test-scheduler test-others lint test-real test-wheel
 
@@ -15,7 +16,7 @@ install: .venv/installed
 .venv/installed: pyproject.toml constraints.txt .python-version | $(filter .uv/bin/uv,$(UV))
 	@$(UV) venv --quiet --clear .venv \
 		|| { echo 'Install Python 3.14: sb needs it, and none could be found or fetched.' >&2; exit 1; }
-	$(UV) pip install --quiet --compile-bytecode --python .venv --constraint constraints.txt --editable '.[dev]'
+	$(UV) pip install --quiet $(BYTECODE) --python .venv --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
 demo: install

@@ -9,7 +9,7 @@ from sb.trainers.data.toy_language import TOY_SUITE, TOY_TASKS, ToyLanguage
 NAME = "demo"
 _SHAPE = {"layers": 2, "hidden": 64, "heads": 2, "ffn": 128, "embedding": 32, "seq_len": 32}
 # At the paper's weight of 50, so short a run learns to spot replacements and little about the topics.
-_SCHEDULE = {"steps": 1000, "batch_size": 32, "lr": 3e-3, "bias_correction": True, "discriminator_weight": 5}
+_SCHEDULE = {"steps": 500, "batch_size": 32, "lr": 3e-3, "bias_correction": True, "discriminator_weight": 5}
 
 
 def queue_demo(store: Store) -> None:

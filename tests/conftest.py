@@ -1,4 +1,5 @@
 import csv
+import gc
 import os
 import random
 
@@ -17,6 +18,10 @@ from support import PLUGIN_IMPORTS, TINY
 os.environ["CUDA_VISIBLE_DEVICES"] = ""  # the tests expect a CPU's results; benchmarks/device_check.py checks a GPU
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection goes through all that was imported
 
 
 @pytest.fixture(autouse=True)

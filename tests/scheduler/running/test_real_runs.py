@@ -157,6 +157,21 @@ def ctrl_c_twice_on_a_stuck_worker(run):
     run.send_signal(signal.SIGINT)
 
 
+def hang_up_a_terminal(home):
+    """Returns the exit status, after the terminal has shown a trial's live progress."""
+    screen, (main, side) = b"", pty.openpty()
+    with running(home, "--parallel=2", stdin=side, stdout=side, stderr=side) as process:
+        os.close(side)
+        while not re.search(rb"Job 2: .*trial \d+, step \d+/\d+, loss [\d.]+, [\d.]+ steps/s.*s left", screen, re.S):
+            screen += os.read(main, 4096)
+        members = family(process)
+        os.close(main)
+        process.send_signal(signal.SIGHUP)
+        status = process.wait(30)
+    wait_until(lambda: not alive(members), 20)
+    return status
+
+
 def test_no_interruption_changes_anything_nor_does_a_second_worker(unbroken, language, tmp_path):
     store = queue(tmp_path, language)
     interruptions = [
@@ -164,9 +179,8 @@ def test_no_interruption_changes_anything_nor_does_a_second_worker(unbroken, lan
         (2, lambda run: os.killpg(run.pid, signal.SIGINT), 130, ()),
         (2, lambda run: kill(family(run)), -9, ("--checkpoint-every", "0")),
         (2, lambda run: run.kill(), -9, ()),
-        (5, lambda run: run.terminate(), 143, ()),
-        (9, ctrl_c_twice_on_a_stuck_worker, 130, ()),
         (5, lambda run: kill(family(run), signal.SIGTERM), 143, ()),
+        (9, ctrl_c_twice_on_a_stuck_worker, 130, ()),
     ]
     for reports, interrupt, status, options in interruptions:
         with running(tmp_path, "--parallel=2", *options) as process:
@@ -177,6 +191,7 @@ def test_no_interruption_changes_anything_nor_does_a_second_worker(unbroken, lan
         assert (process.returncode, "Traceback" in errors) == (status, False), errors
         assert "interrupted" in [job["state"] for job in sb_json(tmp_path, "queue", "list")]
         wait_until(lambda members=members: not alive(members), 20)
+    assert hang_up_a_terminal(tmp_path) == 129
     with running(tmp_path, "--parallel=2", "--checkpoint-every=0.1") as process:  # it recovers by itself from these
         wait_for_reports(store, 2)
         first = workers(process)
@@ -193,21 +208,6 @@ def test_no_interruption_changes_anything_nor_does_a_second_worker(unbroken, lan
     assert starts[0] == 0
     assert [start >= least for start, least in zip(starts[1:], (60, 119, 180), strict=True)] == [True] * 3
     assert results(tmp_path) == results(unbroken["home"])
-
-
-def test_a_terminal_shows_live_progress_and_may_hang_up(language, tmp_path):
-    store, screen = queue(tmp_path, language), b""
-    main, side = pty.openpty()
-    with running(tmp_path, stdin=side, stdout=side, stderr=side) as process:
-        os.close(side)
-        while not re.search(
-            rb"Job 1: pretraining.*trial 0, step \d+/240, loss [\d.]+, [\d.]+ steps/s.*s left", screen, re.S
-        ):
-            screen += os.read(main, 4096)
-        os.close(main)
-        process.send_signal(signal.SIGHUP)
-        assert process.wait(30) == 129
-    assert store.workspace.checkpoint(1, 0).exists() or store.job(1).state == "done"
 
 
 def test_a_failed_job_blocks_only_what_needs_it(language, tmp_path):

@@ -4,7 +4,7 @@ BIN := .venv/bin
 UV ?= $(or $(shell command -v uv),.uv/bin/uv)
 BYTECODE ?= --compile-bytecode
 
-.PHONY: install demo docs test test-scheduler test-others lint test-real test-wheel
+.PHONY: install demo docs test test-scheduler test-others lint test-real test-long test-wheel
 
 install: .venv/installed
 
@@ -43,7 +43,10 @@ lint: install
 
 # DATA holds glue/ (the task folders as GLUE ships them) and corpus/ (text files).
 test-real: install
-	SB_TEST_DATA='$(DATA)' $(BIN)/pytest -q -m real_data
+	SB_TEST_DATA='$(DATA)' $(BIN)/pytest -q -m 'real_data and not long' tests/real_data
+
+test-long: install
+	SB_TEST_DATA='$(DATA)' $(BIN)/pytest -q -m long
 
 test-wheel: install
 	UV='$(UV)' bash .ci/wheel

@@ -76,6 +76,7 @@ def test_hub_checkpoints_give_transformers_outputs(name, data):
     torch.testing.assert_close(found, expected[batch["attention_mask"].bool()], atol=2e-4, rtol=1e-3)
 
 
+@pytest.mark.long
 def test_from_the_queue_to_an_export_that_scores_the_same(data, tmp_path):
     shape = sets("layers=2", "hidden=64", "ffn=128", "batch_size=8")
     sb(

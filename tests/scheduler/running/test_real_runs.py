@@ -294,6 +294,7 @@ sys.exit(any(adder.join() or adder.exitcode for adder in adders))
 """
 
 
+@pytest.mark.long
 def test_a_detached_run_of_two_jobs_at_once_is_frozen_paused_and_hung_to_no_effect(unbroken, language, tmp_path):
     alone = Store(Workspace(unbroken["home"]))
     options = ("--detach", "--watch", "--parallel", 2, "--hang-timeout", 10)

@@ -1,5 +1,6 @@
 """What a finetuning learned from, where that is not simply its task."""
 
+from sb.search_spaces.footnotes.errata import errata
 from sb.search_spaces.footnotes.protocol import TRICKS
 from sb.search_spaces.notation.paths import public_name
 from sb.search_spaces.specs import FinetuneSpec
@@ -12,10 +13,13 @@ def training_notes(store: Store, spec: FinetuneSpec) -> list[str]:
     own, earlier = _own_notes(store, spec), earlier_searches(store, spec)[::-1]
     notes = [f"trick: {text}" for key, text in TRICKS.items() if spec.settings[key]] + own
     # Under `from_mnli` the MNLI search stands in the row of those that follow it. Any other start makes a new row.
-    if earlier and not spec.settings["from_mnli"]:
-        notes.append(f"finetuned first on {', and then on '.join(f'{job.task} (job {job.id})' for job in earlier)}")
+    names = {} if spec.settings["from_mnli"] else {job.id: f"{job.task} (job {job.id})" for job in earlier}
+    if names:
+        notes.append(f"finetuned first on {', and then on '.join(names.values())}")
     for job in earlier:
         assert isinstance(job.spec, FinetuneSpec)
+        if names:
+            notes += [f"{names[job.id]}: {note}" for note in errata(job.spec)]
         notes += [f"on {job.task} before: {note}" for note in _own_notes(store, job.spec) if note not in own]
     return notes
 

@@ -1,6 +1,7 @@
 """Searches that learn from other searches: what is refused as a leak, and what their rows disclose."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -83,6 +84,16 @@ def test_a_dev_set_that_was_trained_on_is_refused_whenever_the_files_change(way,
     store.move_job(last.id, "queued")
     list(run_in_process(store))
     assert store.job(last.id).state == "done"
+
+
+def test_a_row_keeps_the_errata_of_the_search_that_it_starts_from(search, store, language, tmp_path):
+    options = {"data": language / "topic", "trials": 1, "settings": {"epochs": 1, "seq_len": 32}}
+    [job] = Bench().finetune(tmp_path / "model", "mine", **options)
+    store.add_job(replace(job.spec, release="0.1.0"), 1, 0)
+    search("rte", "job:2")
+    list(run_in_process(store))
+    (row,) = (row for row in Bench().best() if "rte" in row.scores)
+    assert any(note.startswith("mine (job 2): queued by sb 0.1.0") for note in row.departures)
 
 
 def test_a_teacher_must_suit_the_task(search):

@@ -11,7 +11,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from torch.nn.functional import cross_entropy
 
 from own_kinds import KINDS, write_lines, write_task
-from sb.scheduler.api import Bench
+from sb.scheduler.api import Bench, InputError
 from sb.scheduler.results.export import export
 from sb.scheduler.running.in_process import run_in_process
 from sb.trainers import winner
@@ -163,6 +163,14 @@ def test_a_teachers_logits_alone_teach_the_task(kind, model, store, tmp_path, mo
     assert [any("taught by" in note for note in row.departures) for row in bench.best()] == [False, True]
 
 
+def test_a_teacher_must_have_had_the_same_examples(model, store, tmp_path):
+    bench, data = Bench(), classes(tmp_path / "task")
+    [teacher] = bench.finetune(model, "mine", data=data / "dev.jsonl")
+    for options, message in (({"task": "mine"}, "other examples of mine"), ({"task": "other"}, "one search on other")):
+        with pytest.raises(InputError, match=message):
+            bench.finetune(model, data=data, teacher=f"job:{teacher.id}", **options)
+
+
 def test_a_finetuned_model_teaches_a_pretraining(model, store, language, tmp_path):
     bench = Bench()
     [teacher] = bench.finetune(model, "mine", data=classes(tmp_path / "task"), trials=1, settings=QUICK)
@@ -171,6 +179,14 @@ def test_a_finetuned_model_teaches_a_pretraining(model, store, language, tmp_pat
     bench.finetune("electra", "mine", data=tmp_path / "task", trials=1, settings=QUICK)
     run(store)
     assert "its teacher: finetuned on mine" in bench.best("electra")[0].departures
+
+
+@pytest.mark.parametrize("folds", [(3, 0), (0, 3)])
+def test_folds_never_score_rows_that_the_first_weights_were_trained_on(folds, model, tmp_path):
+    bench, data = Bench(), classes(tmp_path / "task")
+    [first] = bench.finetune(model, "mine", data=data, folds=folds[0])
+    with pytest.raises(InputError, match="trains on rows of mine"):
+        bench.finetune(f"job:{first.id}", "mine", data=data, folds=folds[1])
 
 
 @pytest.mark.parametrize("name", NEWER_FAMILIES)

@@ -79,7 +79,7 @@ def add_searches(store: Store, request: FinetuneRequest, plan: Plan) -> list[Job
                 f"{start.name} was not pretrained with {plugin.name} as it is now. Leave out --plugin: "
                 "a finetuning takes its pretraining's copy."
             )
-    usual, own = finetuning_search(start), own_space(Finetuning, request.space)
+    usual, own = finetuning_search(store, start), own_space(Finetuning, request.space)
     # MNLI goes first when the others start from it.
     in_order = sorted(plan.tasks, key=lambda item: bool(fixed.get("from_mnli")) and item[0].task.name != "mnli")
     for source, length, reading in in_order:

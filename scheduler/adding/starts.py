@@ -29,7 +29,6 @@ class Start:
     weights: Weights | None = None  # None for a preset that is not pretrained yet
     job: Job | None = None  # the pretraining behind `weights`
     config: dict[str, Any] = field(default_factory=dict)  # of the model from outside that it is, or continues
-    is_student: bool = False  # or it continues one
 
     @property
     def parent(self) -> PretrainSpec | None:
@@ -112,13 +111,12 @@ def _own_start(store: Store, weights: Weights) -> Start:
     if isinstance(spec, FinetuneSpec):  # a teacher
         return replace(start_of(store, spec.model, job_weights(store, job)), name=weights.name, weights=weights)
     if spec.start is None:
-        copy, is_student = store.workspace.job(job.id) / "tokenizer", bool(spec.teacher)
+        copy = store.workspace.job(job.id) / "tokenizer"
         if copy.exists() or spec.teacher is None:
-            return Start(weights.name, str(copy if copy.exists() else spec.tokenizer), weights, job, {}, is_student)
-        return Start(weights.name, start_of(store, spec.teacher).tokenizer, weights, job, {}, is_student)
+            return Start(weights.name, str(copy if copy.exists() else spec.tokenizer), weights, job)
+        return Start(weights.name, start_of(store, spec.teacher).tokenizer, weights, job)
     if written := job_weights(store, job, weights.milestone):
-        is_student = any(isinstance(item.spec, PretrainSpec) and item.spec.teacher for item in ancestors(store, spec))
-        return Start(weights.name, str(written), weights, job, typed_config(written), is_student)
+        return Start(weights.name, str(written), weights, job, typed_config(written))
     return replace(start_of(store, spec.start), name=weights.name, weights=weights, job=job)
 
 
@@ -143,13 +141,14 @@ def pretraining_defaults(store: Store, start: Start) -> dict[str, Value]:
         "architecture": family.architecture,
         "input_form": "pair" if stated.get("types", 2) > 1 else "contiguous",
         # The presets' rate is for narrow layers and random weights. Two steps at it ruin XLM-R.
-        "lr": finetuning_search(start).first["lr"],
+        "lr": finetuning_search(store, start).first["lr"],
     }
 
 
-def finetuning_search(start: Start) -> Search:
+def finetuning_search(store: Store, start: Start) -> Search:
     if spec := start.parent:
-        if start.is_student:
+        chain = [spec, *(job.spec for job in ancestors(store, spec))]
+        if any(isinstance(item, PretrainSpec) and item.teacher for item in chain):  # a student, or it continues one
             return student_search(spec.trial({}).hidden)
         return SEARCHES[spec.base_objective] if spec.preset else search_by_size(spec.trial({}).hidden)
     return search_by_size(Size.of_config(start.config).hidden)

@@ -58,6 +58,16 @@ def extremes(dimension: Range | Choice) -> tuple[Value, ...]:
     return dimension.values if isinstance(dimension, Choice) else (dimension.low, dimension.high)
 
 
+def reach(space: Space, key: str, fixed: Value) -> tuple[Value, ...]:
+    """The extremes of a setting over a job's trials: the space's, or `fixed` if it is not searched."""
+    return extremes(space[key]) if key in space else (fixed,)
+
+
+def sizes(space: Space, key: str, fixed: Value) -> list[int]:
+    """The reach of a setting that is a whole number."""
+    return [int(value or 0) for value in reach(space, key, fixed)]
+
+
 def corners(space: Space) -> Iterator[dict[str, Value]]:
     """Each pair of keys at each of their extremes, and the only three that one rule ties together."""
     values = [(key, value) for key, dimension in space.items() for value in extremes(dimension)]

@@ -9,7 +9,7 @@ from sb.search_spaces.cost import Size, preset_vocabulary
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.recipes import TEACHING
 from sb.search_spaces.settings import SHAPE_KEYS, Pretraining, Value
-from sb.search_spaces.spaces import Space, extremes
+from sb.search_spaces.spaces import Space, sizes
 from sb.store.database import Store
 from sb.store.records import Job
 from sb.trainers.models.families import FAMILIES
@@ -56,7 +56,7 @@ class Teacher:
     def defaults(self, asked: Mapping[str, Value], space: Space) -> dict[str, Value]:
         """Shrinking keeps whole heads and whole FFN units, so the student's are of the teacher's kind."""
         shape, hidden = self.shape, asked.get("hidden", Pretraining.hidden)
-        widths = [int(width or 0) for width in (extremes(space["hidden"]) if "hidden" in space else [hidden])]
+        widths = sizes(space, "hidden", hidden)
         if max(widths) > shape.hidden:
             raise InputError(
                 f"A student is no wider than its teacher, and {self.start.name} has hidden={shape.hidden}. "

@@ -8,7 +8,7 @@ from sb.scheduler.machine.capacity import WORKER_BYTES, Capacity
 from sb.scheduler.naming.sizes import outside_size
 from sb.scheduler.search.lag import outcomes_used
 from sb.search_spaces.cost import Size
-from sb.search_spaces.spaces import TICKS, extremes
+from sb.search_spaces.spaces import TICKS, sizes
 from sb.search_spaces.specs import FinetuneSpec
 from sb.store.database import Store
 from sb.store.queue.schedule import next_jobs
@@ -99,7 +99,6 @@ def _memory(job: Job, size: Size | None) -> int:
     if size is None:
         return WORKER_BYTES
     spec, settings = job.spec, job.spec.trial({})
-    batches = extremes(spec.space["batch_size"]) if "batch_size" in spec.space else [settings.batch_size]
     length = min(2 * spec.task.tokens, settings.seq_len) if isinstance(spec, FinetuneSpec) else settings.seq_len
-    tokens = length * (settings.micro_batch_size or max(int(batch or 0) for batch in batches))
+    tokens = length * (settings.micro_batch_size or max(sizes(spec.space, "batch_size", settings.batch_size)))
     return int(WORKER_BYTES + 4 * (6 * size.parameters + tokens * size.layers * (16 * size.hidden + 2 * size.ffn)))

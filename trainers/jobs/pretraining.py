@@ -13,7 +13,7 @@ from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.seeds import derive_seed
 from sb.search_spaces.settings import Pretraining
-from sb.search_spaces.spaces import extremes
+from sb.search_spaces.spaces import sizes
 from sb.search_spaces.specs import PretrainSpec
 from sb.search_spaces.vocabularies import stated_options
 from sb.trainers import hub, plugin
@@ -89,19 +89,15 @@ class PretrainJob:
         if steps is None:
             yield from load(0)
             steps = yield from self._steps_within(spec.budget or 0, assignment)
-        batches = replace(self.fixed, teacher_reuse=min(self._extremes("teacher_reuse"))).new_batches(steps)
-        sample = yield from load(batches * max(self._extremes("batch_size")))
+        reuse = min(sizes(spec.space, "teacher_reuse", self.fixed.teacher_reuse))
+        batch = max(sizes(spec.space, "batch_size", self.fixed.batch_size))
+        sample = yield from load(replace(self.fixed, teacher_reuse=reuse).new_batches(steps) * batch)
         self.facts |= Facts(
             steps=steps,
             sample=sample.key,
             input_tokens=known.input_tokens or round(self.corpus.mean_length(self.fixed), 1),
             corpus_inputs=known.corpus_inputs or (round(len(self.corpus) / sample.share) if sample.share else None),
         )
-
-    def _extremes(self, key: str) -> list[int]:
-        """Of a setting that is a whole number, over the job's trials."""
-        values = extremes(self.spec.space[key]) if key in self.spec.space else [getattr(self.fixed, key)]
-        return [int(value or 0) for value in values]
 
     def _steps_within(self, budget: float, assignment: Assignment) -> Working[int]:
         trial = self.workload_class(self._model(self.fixed, 0), self.corpus, self.fixed, 0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.settings import Pretraining, Value
-from sb.search_spaces.spaces import Space, extremes
+from sb.search_spaces.spaces import Space, reach
 from sb.search_spaces.tasks import Task
 
 
@@ -16,7 +16,7 @@ class Choices:
     given: Collection[str]  # the keys that the user has set or searches
 
     def values(self, key: str) -> tuple[Value, ...]:
-        return extremes(self.space[key]) if key in self.space else (self.settings[key],)
+        return reach(self.space, key, self.settings.get(key))
 
     def need(self, has_effect: object, keys: Sequence[str], what: str) -> None:
         """A switch that is turned off asks for nothing."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from sb.scheduler.naming import locations
 from sb.search_spaces.errors import InputError, suggestion
 from sb.search_spaces.settings import Pretraining, Value
-from sb.search_spaces.spaces import Space, extremes
+from sb.search_spaces.spaces import Space, reach
 from sb.search_spaces.specs import Plugin
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def check_choices(
     model: str,
     with_teacher: bool,
 ) -> None:
-    chosen = {key: extremes(space[key]) if key in space else (settings[key],) for key in _KEYS}
+    chosen = {key: reach(space, key, settings.get(key)) for key in _KEYS}
     if with_teacher:  # whose objective is no choice
         chosen["objective"] = ()
     known = {key: list(Pretraining.rule(key).choices) for key in _KEYS}
@@ -80,7 +80,7 @@ def check_choices(
 def check_classes(plugins: Sequence[Plugin], settings: Mapping[str, Value], space: Space, vocabulary: int) -> None:
     from sb.trainers.plugin_check import try_step
 
-    for attention in extremes(space["attention"]) if "attention" in space else (settings["attention"],):
+    for attention in reach(space, "attention", settings.get("attention")):
         try_step(plugins, Pretraining.of(settings, {"attention": attention}), vocabulary)
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from sb.scheduler.api import Bench
+from sb.scheduler.results.export import export
 from sb.scheduler.running.in_process import run_in_process
 from sb.search_spaces.errors import InputError
 from support import stock_model
@@ -94,6 +95,11 @@ def test_a_row_keeps_the_errata_of_the_search_that_it_starts_from(search, store,
     list(run_in_process(store))
     (row,) = (row for row in Bench().best() if "rte" in row.scores)
     assert any(note.startswith("mine (job 2): queued by sb 0.1.0") for note in row.departures)
+
+
+def test_a_search_is_not_exported_as_an_encoder(search, store, tmp_path):
+    with pytest.raises(InputError, match="Job 1 is not a pretraining job"):
+        export(store, search("rte"), None, tmp_path / "out")
 
 
 def test_a_teacher_must_suit_the_task(search):

@@ -13,13 +13,13 @@ from sb.scheduler.adding.starts import Start, find_start, finetuning_search, pre
 from sb.scheduler.adding.task_sources import TaskSource
 from sb.scheduler.adding.teacher import teaching_search
 from sb.scheduler.naming import references
+from sb.scheduler.search.leaks import leak
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.presets import preset_name, suited, with_enough_steps
 from sb.search_spaces.settings import Finetuning
 from sb.search_spaces.specs import FinetuneSpec, Plugin, Reading, Weights
 from sb.store.database import Store
-from sb.store.leaks import leak
 from sb.store.lineage import job_weights, settled
 from sb.store.records import Job
 from sb.store.states import OPEN
@@ -129,4 +129,5 @@ def _mnli_job(store: Store, weights: Weights, may_be_taught: bool) -> int:
             and settled(store, spec.model) == weights
         ):
             return job.id
-    raise InputError(f"from_mnli needs an MNLI job of {weights.name}. Add mnli to --task.")
+    untaught = "" if may_be_taught else " that has no teacher"
+    raise InputError(f"from_mnli needs an MNLI job of {weights.name}{untaught}. Add mnli to --task.")

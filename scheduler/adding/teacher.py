@@ -64,7 +64,8 @@ class Teacher:
             )
         if len(set(widths)) > 1:
             raise InputError(
-                "A student's heads follow from its width, so hidden cannot be searched. Queue a job for each width."
+                "A student's heads should be as wide as its teacher's, so hidden cannot be searched. "
+                "Queue a job for each width."
             )
         heads, rest = divmod(widths[0], shape.hidden // shape.heads)
         return TEACHING | {

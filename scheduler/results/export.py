@@ -15,7 +15,7 @@ from sb.search_spaces.specs import FinetuneSpec
 from sb.store.database import Store
 from sb.store.lineage import job_weights
 from sb.store.records import Job, Trial
-from sb.store.results.provenance import pretraining_notes
+from sb.store.results.training_notes import pretraining_notes
 from sb.trainers.files import PRETRAINING_FILE, atomic, empty_target
 from sb.trainers.hub import is_native, read_config
 

@@ -12,13 +12,13 @@ from sb.scheduler.running.crashes import note_crash, size, tail
 from sb.scheduler.running.options import RunOptions
 from sb.scheduler.running.plan import Key, Turn, fit, plan
 from sb.scheduler.running.updates import Failure, News, Order, OutOfMemory, Stopped, Update
+from sb.scheduler.search.leaks import leak
 from sb.scheduler.search.new_trial import new_trial
 from sb.scheduler.search.pruning import Pruner
 from sb.scheduler.search.verdicts import settle
 from sb.search_spaces.facts import Facts, fact_in_words
 from sb.store.database import Store
 from sb.store.garbage import tidy, tidy_all
-from sb.store.leaks import leak
 from sb.store.queue.postponing import postpone
 from sb.store.records import Job, Trial
 from sb.store.states import OPEN
@@ -141,19 +141,24 @@ class Dispatcher:
             self._release(key)
         return goes_on
 
+    def _record(self, job: Job, facts: Facts) -> str | None:
+        """Record what a trial found at its start, or say why the job cannot go on with it."""
+        is_first = self.store.job(job.id).facts.data is None  # later trials are held to the same examples
+        if is_first and (problem := leak(self.store, job.spec, facts)):
+            return f"{problem} If its files have changed, put them back and retry."
+        if changed := self.store.record_facts(job.id, facts):
+            error = f"Its {fact_in_words(changed)} changed after it started, and one search never mixes two."
+            return f"{error} Put it back and retry, or queue a new job."
+        return None
+
     def _act(self, live: Live, message: News) -> bool:
         store, job, trial = self.store, live.turn.job, live.trial
         match message:
-            case Facts() if problem := leak(store, job.spec, message):
-                store.move_job(job.id, "failed", f"{problem} Put its examples back and retry, or queue both again.")
-                self.next_look = 0
-                return False
             case Facts():
-                if changed := store.record_facts(job.id, message):
-                    error = f"Its {fact_in_words(changed)} changed after it started, and one search never mixes two."
-                    store.move_job(job.id, "failed", f"{error} Put it back and retry, or queue a new job.")
+                if problem := self._record(job, message):
+                    store.move_job(job.id, "failed", problem)
                 self.next_look = 0
-                return not changed
+                return not problem
             case Attempt(_, {"device": "cpu"}) if self.capacity.gpus:
                 error = "torch cannot use this machine's GPU. `sb doctor` says why"
                 self._fail(live, f"{error}, and `sb run --device cpu` does without it.")

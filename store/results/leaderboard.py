@@ -18,8 +18,8 @@ from sb.store.database import Store
 from sb.store.lineage import earlier_searches, settled
 from sb.store.queue.summaries import Tally, tallies
 from sb.store.records import Job
-from sb.store.results.provenance import pretraining_hours, pretraining_notes, pretraining_objective, pretraining_seen
-from sb.store.results.training_notes import training_notes
+from sb.store.results.provenance import pretraining_hours, pretraining_objective, pretraining_seen
+from sb.store.results.training_notes import pretraining_notes, training_notes
 
 if TYPE_CHECKING:
     from sb.store.results.comparison import Difference
@@ -111,12 +111,10 @@ def local_rows(
             if spec.repeats:
                 repeats[spec.repeats].append(search)
                 continue
-            # The files' own fingerprint, since a folder or a Hub id can change under the same name.
-            weights = (settled(store, spec.model).name, [job, *earlier_searches(store, spec)][-1].facts.weights)
             # Tasks that each took the length of their own texts follow one protocol: the default.
             length = spec.settings["seq_len"]
             asked = Finetuning.seq_len if spec.reading and spec.reading.is_length_fitted else length
-            cell = rows[weights, spec.suite.key, asked, *training_notes(store, spec)][spec.task.name]
+            cell = rows[_models(store, job), spec.suite.key, asked, *training_notes(store, spec)][spec.task.name]
             cell.setdefault((job.facts.data, job.facts.test, spec.metric, length, errata(spec)), []).append(search)
             if spec.suite != GLUE and search.tally.highest is not None:
                 known = data_sets[spec.suite.key, spec.task.name]
@@ -128,6 +126,14 @@ def local_rows(
             for index in range(max(map(len, cells))):
                 result.append(_row(store, [cell[index] for cell in cells if index < len(cell)], stat, data_sets))
         return [row for row in result if row.scores and (not models or row.model in models)]
+
+
+def _models(store: Store, job: Job) -> tuple[tuple[str, str | None], ...]:
+    """A search's, then its teacher's, and so on. Each has its fingerprint, since files can change under one name."""
+    spec = job.spec
+    assert isinstance(spec, FinetuneSpec)
+    own = settled(store, spec.model).name, [job, *earlier_searches(store, spec)][-1].facts.weights
+    return own, *(_models(store, store.job(spec.taught_by)) if spec.taught_by else ())
 
 
 def _jobs_behind(store: Store, models: Collection[str]) -> list[Job]:

@@ -3,16 +3,12 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from sb.search_spaces.footnotes.errata import pretraining_errata
-from sb.search_spaces.footnotes.protocol import pretraining_departures
 from sb.search_spaces.notation.milestones import milestone_step
-from sb.search_spaces.notation.paths import public_name
 from sb.search_spaces.presets import PRESETS
 from sb.search_spaces.settings import Pretraining
-from sb.search_spaces.specs import FinetuneSpec, PretrainSpec, Weights
+from sb.search_spaces.specs import PretrainSpec, Weights
 from sb.store.database import Store
 from sb.store.records import Job, Trial
-from sb.store.results.training_notes import training_notes
 
 
 class Seen(NamedTuple):
@@ -22,7 +18,7 @@ class Seen(NamedTuple):
     passes: float | None = None  # over the whole corpus
 
 
-def _origin(store: Store, weights: Weights) -> tuple[Job, PretrainSpec] | None:
+def pretraining_of(store: Store, weights: Weights) -> tuple[Job, PretrainSpec] | None:
     job = store.job(weights.job) if weights.job else None
     return (job, job.spec) if job and isinstance(job.spec, PretrainSpec) else None
 
@@ -38,34 +34,8 @@ def weights_step(weights: Weights, steps: int) -> int:
 
 def pretraining_objective(store: Store, weights: Weights) -> str | None:
     """That of the preset behind the weights, if there is one."""
-    preset = origin[1].preset if (origin := _origin(store, weights)) else None
+    preset = origin[1].preset if (origin := pretraining_of(store, weights)) else None
     return Pretraining.of(PRESETS[preset].settings).objective if preset else None
-
-
-def pretraining_notes(store: Store, weights: Weights) -> list[str]:
-    """The departures of these weights and of those they came from."""
-    if weights.job and isinstance(search := store.job(weights.job).spec, FinetuneSpec):  # as a teacher may be
-        return [
-            *pretraining_notes(store, search.model),
-            f"finetuned on {search.task.name}",
-            *training_notes(store, search),
-        ]
-    if (origin := _origin(store, weights)) is None:
-        return [f"{public_name(weights.name)} was pretrained elsewhere, not by the paper's recipe"]
-    job, spec = origin
-    steps = spec.steps(job.facts) or 0
-    notes, at = pretraining_notes(store, spec.start) if spec.start else [], weights_step(weights, steps)
-    notes += pretraining_departures(spec, weights_trial(store, job).params, at, job.trials)
-    notes += pretraining_errata(spec, job.facts)
-    if spec.teacher and spec.teacher.job:
-        notes += [f"its teacher: {note}" for note in pretraining_notes(store, spec.teacher)]
-    if spec.budget and (moves := [event for event in store.events(job=job.id) if event.kind == "moved"]):
-        hours = weights_trial(store, job).seconds / 3600
-        timed = f"a budget of {spec.budget / 3600:.3g} h that was timed on {job.device}"
-        notes.append(f"{timed}, but took {hours:.3g} h after a move to {moves[-1].detail['device']}")
-    if at != steps:
-        notes.append(f"a milestone of a schedule of {steps:,} steps")
-    return notes
 
 
 def text_seen(job: Job, trial: Trial, step: int) -> Seen:
@@ -81,7 +51,7 @@ def text_seen(job: Job, trial: Trial, step: int) -> Seen:
 
 def pretraining_seen(store: Store, weights: Weights) -> Seen:
     """The tokens include those of the jobs that it continues. The passes are its own, over its own corpus."""
-    if (origin := _origin(store, weights)) is None:
+    if (origin := pretraining_of(store, weights)) is None:
         return Seen()
     job, spec = origin
     tokens, passes = text_seen(job, weights_trial(store, job), weights_step(weights, spec.steps(job.facts) or 0))
@@ -97,7 +67,7 @@ def steps_reached(store: Store, job: Job, trial: Trial) -> int:
 
 def pretraining_hours(store: Store, weights: Weights) -> float | None:
     """In this workspace: a search's every trial, a milestone's share of its own, and the jobs that it comes from."""
-    if (origin := _origin(store, weights)) is None:
+    if (origin := pretraining_of(store, weights)) is None:
         return None
     job, spec = origin
     seconds = float(store.db.execute("select total(seconds) from trials where job = ?", [job.id]).fetchone()[0])

@@ -1,5 +1,7 @@
 """Searches that learn from other searches: what is refused as a leak, and what their rows disclose."""
 
+import csv
+import random
 import shutil
 from dataclasses import replace
 
@@ -9,8 +11,10 @@ from sb.scheduler.api import Bench
 from sb.scheduler.results.export import export
 from sb.scheduler.running.in_process import run_in_process
 from sb.search_spaces.errors import InputError
+from sb.trainers.data.toy_language import ToyLanguage
 from support import stock_model
 
+SHORT = {"epochs": 1, "seq_len": 32}
 WAYS = ["start", "soft labels", "student", "student's student", "start's soft labels"]
 
 
@@ -22,7 +26,7 @@ def search(store, language, tokenizer, tmp_path):
     tokenizer.stock.save_pretrained(tmp_path / "model")
 
     def add(task, model=tmp_path / "model", teacher=(), folds=0, **settings):
-        settings |= {"epochs": 1, "seq_len": 32}
+        settings |= SHORT
         options = {"teacher": teacher, "folds": folds, "settings": settings}
         return f"job:{Bench().finetune(model, task, data=tmp_path / 'glue', trials=1, **options)[-1].id}"
 
@@ -87,13 +91,81 @@ def test_a_dev_set_that_was_trained_on_is_refused_whenever_the_files_change(way,
     assert store.job(last.id).state == "done"
 
 
+@pytest.fixture
+def own(search, tmp_path):
+    """Queues a search on a table of ratings, or on another file."""
+    toy, rng = ToyLanguage(), random.Random(0)
+
+    def add(name, model=tmp_path / "model", file="ratings.csv", **options):
+        if not (path := tmp_path / file).exists():
+            stars = rng.choices([1, 2, 3], [2, 5, 3], k=300)
+            rows = [
+                (toy.sentence(0), toy.sentence(n - 1) + toy.sentence(0), n, "bad" if n < 2 else "good") for n in stars
+            ]
+            with path.open("w", newline="") as out:
+                csv.writer(out).writerows([("title", "text", "stars", "mood"), *rows])
+        options = {"text_columns": ["text"], "label_column": "stars", "kind": "classes"} | options
+        return f"job:{Bench().finetune(model, name, data=path, trials=1, settings=SHORT, **options)[-1].id}"
+
+    return add
+
+
+@pytest.mark.parametrize("file", ["ratings.csv", "copy.csv"])
+@pytest.mark.parametrize("change", [{"kind": "scores"}, {"folds": 3}, {"text_columns": ["title", "text"]}], ids=str)
+def test_another_name_does_not_hide_rows_that_were_trained_on(file, change, own, tmp_path):
+    first = own("stars")
+    shutil.copy(tmp_path / "ratings.csv", tmp_path / "copy.csv")
+    with pytest.raises(InputError, match=r"[Jj]ob 1(, whose training set has \d+ of the| trains on rows)"):
+        own("other", first, file, **change)
+
+
+def test_another_task_may_follow_until_its_file_has_the_earlier_rows(own, store, tmp_path):
+    first = own("stars")
+    own("same-rows", first), own("other", first, "other.csv", kind="scores")
+    shutil.copy(tmp_path / "ratings.csv", tmp_path / "other.csv")
+    list(run_in_process(store))
+    assert [job.state for job in store.jobs()] == ["done", "done", "failed"]
+    assert "whose training set has" in store.job(3).error
+    lines = (tmp_path / "ratings.csv").read_text().splitlines(keepends=True)
+    (tmp_path / "ratings.csv").write_text("".join(lines[:200]))
+    with pytest.raises(InputError, match="job 1, which has other examples of stars"):
+        own("fewer", first)
+
+
+def test_the_same_examples_may_be_scored_by_another_metric(own, store):
+    first = own("mood", label_column="mood", metric="accuracy")
+    own("mood", label_column="mood", metric="f1", teacher=first)
+    list(run_in_process(store))
+    own("mood", first, label_column="mood", metric="f1")
+    assert [job.state for job in store.jobs()] == ["done", "done", "queued"]
+    assert store.job(1).facts.data != store.job(2).facts.data
+
+
+def test_searches_with_other_teachers_or_starts_never_share_a_cell(search, store, tmp_path):
+    for folder in "ab":
+        shutil.copytree(tmp_path / "model", tmp_path / folder / "final")
+    one, another = (search("rte", tmp_path / folder / "final") for folder in "ab")
+    students = [search("rte", teacher=one), search("rte", teacher=another)]
+    mnli, teacher = search("mnli"), search("rte")
+    students.append(search("rte", teacher=teacher, from_mnli=True))
+    search("mnli", teacher=mnli)
+    students.append(search("rte", teacher=teacher, from_mnli=True))
+    list(run_in_process(store))
+    notes = {f"job:{job}": row.departures for row in Bench().best() for job in row.jobs.values()}
+    plain_start = "on mnli before: trained on all its rows, with no teacher"
+    assert [plain_start in notes[job] for job in students] == [False, False, True, False]
+
+
 def test_a_row_keeps_the_errata_of_the_search_that_it_starts_from(search, store, language, tmp_path):
-    options = {"data": language / "topic", "trials": 1, "settings": {"epochs": 1, "seq_len": 32}}
+    options = {"data": language / "topic", "trials": 1, "settings": SHORT}
     [job] = Bench().finetune(tmp_path / "model", "mine", **options)
     store.add_job(replace(job.spec, release="0.1.0"), 1, 0)
-    search("rte", "job:2")
+    Bench().finetune("job:2", "again", **options)
+    Bench().finetune(tmp_path / "model", "mine", teacher="job:2", **options)
     list(run_in_process(store))
-    (row,) = (row for row in Bench().best() if "rte" in row.scores)
+    notes = [note for row in Bench().best() for note in row.departures]
+    assert any(note.startswith("its teacher on the task: queued by sb 0.1.0") for note in notes)
+    (row,) = (row for row in Bench().best() if "again" in row.scores)
     assert any(note.startswith("mine (job 2): queued by sb 0.1.0") for note in row.departures)
 
 
@@ -119,6 +191,8 @@ def test_a_row_names_what_its_teachers_and_its_start_learned_from(search, studen
     tricked = search("rte", from_mnli=True)
     taught, other = search("rte", teacher=tricked), search("rte", teacher=plain)
     later, shrunk = search("stsb", other), search("mnli", student(tricked))
+    last = search("mnli", teacher=shrunk)
+    after_trick = search("sst2", search("stsb", both_orders=True))
     list(run_in_process(store))
     notes = {f"job:{job}": row.departures for row in Bench().best() for job in row.jobs.values()}
     assert store.job(4).spec.after == 1
@@ -126,3 +200,5 @@ def test_a_row_names_what_its_teachers_and_its_start_learned_from(search, studen
     assert not any("MNLI" in note for note in notes[other])
     assert "on rte before: taught by model, finetuned on the same task" in notes[later]
     assert "its teacher: trick: started from an MNLI model" in notes[shrunk]
+    assert "its teacher on the task: its teacher: finetuned on rte" in notes[last]
+    assert "on stsb before: trick: both sentence orders for MRPC and STS-B" in notes[after_trick]

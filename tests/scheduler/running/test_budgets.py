@@ -5,7 +5,7 @@ from sb.scheduler.adding.requests import PretrainRequest
 from sb.scheduler.adding.submit import add_pretrain
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.specs import Weights
-from sb.store.results.provenance import pretraining_notes
+from sb.store.results.training_notes import pretraining_notes
 from sb.trainers.messages import Report
 
 

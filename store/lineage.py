@@ -1,9 +1,10 @@
 """The weights that one job hands to another."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from sb.search_spaces.notation.milestones import milestone_step
-from sb.search_spaces.specs import FinetuneSpec, PretrainSpec, Spec, Weights
+from sb.search_spaces.specs import FinetuneSpec, PretrainSpec, Weights
 from sb.store.database import Store
 from sb.store.records import Job
 
@@ -27,9 +28,9 @@ def earlier_searches(store: Store, spec: FinetuneSpec) -> list[Job]:
     return [job, *earlier_searches(store, job.spec)]
 
 
-def ancestors(store: Store, spec: Spec) -> list[Job]:
-    """All jobs whose results reach this one, as its first weights or through a teacher."""
-    found, waiting = dict[int, Job](), spec.parents
+def ancestors(store: Store, parents: Iterable[int]) -> list[Job]:
+    """These jobs, and all whose results reach them, as first weights or through a teacher."""
+    found, waiting = dict[int, Job](), set(parents)
     while waiting:
         job = store.job(waiting.pop())
         found[job.id] = job

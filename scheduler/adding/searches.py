@@ -13,7 +13,7 @@ from sb.scheduler.adding.starts import Start, find_start, finetuning_search, pre
 from sb.scheduler.adding.task_sources import TaskSource
 from sb.scheduler.adding.teacher import teaching_search
 from sb.scheduler.naming import references
-from sb.scheduler.search.leaks import leak
+from sb.scheduler.search.leaks import TaskFiles, leak
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.presets import preset_name, suited, with_enough_steps
@@ -49,6 +49,7 @@ def plan_searches(
         start = preset_start(own.name if own else base, base)
     else:
         start = find_start(store, model)
+    origin = [start.weights.job if start.weights else None, after.id if after else None]
     asked, tasks = int(request.settings.get("seq_len") or 0), list[tuple[TaskSource, int, Reading | None]]()
     for source in sources:
         length, reading = asked or Finetuning.seq_len, None
@@ -65,6 +66,9 @@ def plan_searches(
             length = min(start.longest, max(length, 2 * source.task.tokens // 32 * 32))
             reading = Reading(None, 0, source.task.tokens, is_length_fitted=True)
         start.check_length(length)
+        parents = [*origin, teaching_search(store, request.teacher, source)]
+        if problem := leak(store, TaskFiles(source.task, source.data, source.facts.data), parents):
+            raise InputError(problem)
         tasks.append((source, length, reading))
     return Plan(start, start.facts, tasks, given, after.id if after else None)
 
@@ -109,8 +113,6 @@ def add_searches(store: Store, request: FinetuneRequest, plan: Plan) -> list[Job
             reading=reading,
             rows=source.facts.rows,
         )
-        if problem := leak(store, spec, source.facts):
-            raise InputError(problem)
         facts = source.facts | (Facts() if spec.after else plan.facts)
         added.append(add_once(store, spec, request.trials, request.priority, facts))
         repeats.append((replace(spec, repeats=added[-1].id, prune=False), Facts(weights=facts.weights)))

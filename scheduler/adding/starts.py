@@ -147,7 +147,7 @@ def pretraining_defaults(store: Store, start: Start) -> dict[str, Value]:
 
 def finetuning_search(store: Store, start: Start) -> Search:
     if spec := start.parent:
-        chain = [spec, *(job.spec for job in ancestors(store, spec))]
+        chain = [spec, *(job.spec for job in ancestors(store, spec.parents))]
         if any(isinstance(item, PretrainSpec) and item.teacher for item in chain):  # a student, or it continues one
             return student_search(spec.trial({}).hidden)
         return SEARCHES[spec.base_objective] if spec.preset else search_by_size(spec.trial({}).hidden)

@@ -12,11 +12,12 @@ from sb.scheduler.running.crashes import note_crash, size, tail
 from sb.scheduler.running.options import RunOptions
 from sb.scheduler.running.plan import Key, Turn, fit, plan
 from sb.scheduler.running.updates import Failure, News, Order, OutOfMemory, Stopped, Update
-from sb.scheduler.search.leaks import leak
+from sb.scheduler.search.leaks import TaskFiles, leak
 from sb.scheduler.search.new_trial import new_trial
 from sb.scheduler.search.pruning import Pruner
 from sb.scheduler.search.verdicts import settle
 from sb.search_spaces.facts import Facts, fact_in_words
+from sb.search_spaces.specs import FinetuneSpec
 from sb.store.database import Store
 from sb.store.garbage import tidy, tidy_all
 from sb.store.queue.postponing import postpone
@@ -133,32 +134,33 @@ class Dispatcher:
         if goes_on and update.progress:
             store.set_progress(live.trial, update.progress, update.seconds, update.step_seconds)
         if goes_on and message is not None:
+            objection = self._leak(live.turn.job, message) if isinstance(message, Facts) else None
             with store.transaction():
                 # What a cancelled job says is dropped. Its trial ends there, so no checkpoint gets ahead of the store.
                 is_wanted = store.is_live(live.trial) and store.job(live.order.job).state == "running"
-                goes_on = is_wanted and self._act(live, message)
+                goes_on = is_wanted and self._act(live, message, objection)
         if not goes_on:
             self._release(key)
         return goes_on
 
-    def _record(self, job: Job, facts: Facts) -> str | None:
-        """Record what a trial found at its start, or say why the job cannot go on with it."""
-        is_first = self.store.job(job.id).facts.data is None  # later trials are held to the same examples
-        if is_first and (problem := leak(self.store, job.spec, facts)):
-            return f"{problem} If its files have changed, put them back and retry."
-        if changed := self.store.record_facts(job.id, facts):
-            error = f"Its {fact_in_words(changed)} changed after it started, and one search never mixes two."
-            return f"{error} Put it back and retry, or queue a new job."
-        return None
+    def _leak(self, job: Job, facts: Facts) -> str | None:
+        """Only a search's first trial is checked, since the later ones are held to its examples."""
+        if not isinstance(spec := job.spec, FinetuneSpec) or self.store.job(job.id).facts.data:
+            return None
+        problem = leak(self.store, TaskFiles(spec.task, spec.data, facts.data), spec.parents - {spec.repeats})
+        return problem and f"{problem} If its files have changed, put them back and retry."
 
-    def _act(self, live: Live, message: News) -> bool:
+    def _act(self, live: Live, message: News, objection: str | None) -> bool:
         store, job, trial = self.store, live.turn.job, live.trial
         match message:
             case Facts():
-                if problem := self._record(job, message):
-                    store.move_job(job.id, "failed", problem)
+                if not objection and (changed := store.record_facts(job.id, message)):
+                    error = f"Its {fact_in_words(changed)} changed after it started, and one search never mixes two."
+                    objection = f"{error} Put it back and retry, or queue a new job."
+                if objection:
+                    store.move_job(job.id, "failed", objection)
                 self.next_look = 0
-                return not problem
+                return not objection
             case Attempt(_, {"device": "cpu"}) if self.capacity.gpus:
                 error = "torch cannot use this machine's GPU. `sb doctor` says why"
                 self._fail(live, f"{error}, and `sb run --device cpu` does without it.")

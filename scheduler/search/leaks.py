@@ -1,13 +1,13 @@
 """Whether a search would be scored on rows that its model has learned from, by way of other searches."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from sb.search_spaces.errors import InputError
-from sb.search_spaces.facts import Facts
-from sb.search_spaces.specs import FinetuneSpec, Spec
+from sb.search_spaces.specs import FinetuneSpec
+from sb.search_spaces.tasks import Task
 from sb.store.database import Store
 from sb.store.lineage import ancestors
 from sb.trainers.data.tasks.split import Split, Texts
@@ -18,58 +18,58 @@ _BY_CHANCE = 0.01  # the share of scored rows that unrelated data sets may have 
 
 
 @dataclass(frozen=True)
-class _Search:
-    spec: FinetuneSpec
+class TaskFiles:
+    task: Task
+    data: str | None  # None on the Hub
     fingerprint: str | None  # of its examples, once they are settled
 
     @cached_property
     def splits(self) -> dict[str, Split] | None:
         """None if they are on the Hub, or if its files no longer have them."""
-        if self.spec.data is None:
+        if self.data is None:
             return None
         try:
-            splits = read_task(self.spec.task, Path(self.spec.data), wary=False)
+            splits = read_task(self.task, Path(self.data), wary=False)
         except InputError:
             return None
-        return splits if self.fingerprint in (None, data_facts(self.spec.task, splits).data) else None
+        return splits if self.fingerprint in (None, data_facts(self.task, splits).data) else None
 
-    def has_examples_of(self, other: _Search) -> bool:
+    def has_examples_of(self, other: TaskFiles) -> bool:
         if self.fingerprint and self.fingerprint == other.fingerprint:
             return True
         if self.splits and other.splits:  # since the choice of a metric can change the fingerprint
             return data_fingerprint(self.splits) == data_fingerprint(other.splits)
-        return self.spec.data == other.spec.data and not (self.fingerprint and other.fingerprint)
+        return self.data == other.data and not (self.fingerprint and other.fingerprint)
 
-    def has_files_of(self, other: _Search) -> bool:
-        if self.spec.data is None or other.spec.data is None:
+    def has_files_of(self, other: TaskFiles) -> bool:
+        if self.data is None or other.data is None:
             return False
-        one, another = Path(self.spec.data), Path(other.spec.data)
+        one, another = Path(self.data), Path(other.data)
         return one in (another, another.parent) or another == one.parent
 
     @property
     def meaning(self) -> object:
         """Of the numbers that stand for its labels."""
-        task = self.spec.task
-        return task.kind, task.labels, task.top_score, task.offset
+        return self.task.kind, self.task.labels, self.task.top_score, self.task.offset
 
 
-def leak(store: Store, spec: Spec, facts: Facts) -> str | None:
-    """What is wrong, if anything. It is asked at queueing, and again at the start, since files can change between."""
-    if not isinstance(spec, FinetuneSpec):
-        return None
-    search = _Search(spec, facts.data)
-    for job in ancestors(store, spec):
-        if not isinstance(job.spec, FinetuneSpec) or job.id == spec.repeats:
+def leak(store: Store, search: TaskFiles, parents: Iterable[int | None]) -> str | None:
+    """What is wrong, if anything. It is asked at queueing, and again at the start, since files can change between.
+
+    It may read large files, so call it outside a transaction.
+    """
+    for job in ancestors(store, filter(None, parents)):
+        if not isinstance(spec := job.spec, FinetuneSpec):
             continue
-        if problem := _leak(search, _Search(job.spec, job.facts.data), job.id):
+        if problem := _leak(search, TaskFiles(spec.task, spec.data, job.facts.data), job.id):
             return problem
     return None
 
 
-def _leak(search: _Search, earlier: _Search, job: int) -> str | None:
-    task, before = search.spec.task, earlier.spec.task
+def _leak(search: TaskFiles, earlier: TaskFiles, job: int) -> str | None:
+    task, before = search.task, earlier.task
     is_namesake, has_folds = task.name == before.name, task.folds or before.folds
-    if has_folds and (is_namesake or (search.spec.data and search.spec.data == earlier.spec.data)):
+    if has_folds and (is_namesake or (search.data and search.data == earlier.data)):
         return f"Job {job} trains on rows of {before.name} that this search would be scored on, given --folds."
     may_have = (
         f"This search learns from job {job}, which has other examples of {before.name} "
@@ -83,9 +83,10 @@ def _leak(search: _Search, earlier: _Search, job: int) -> str | None:
     if not (search.splits and earlier.splits):
         return may_have if search.has_files_of(earlier) else None
     is_known = _recogniser(earlier.splits["train"], kind_of(task).identity)
+    allowed = 0 if search.has_files_of(earlier) else _BY_CHANCE
     for name in sorted(search.splits.keys() - {"train"}):
         rows = search.splits[name].texts
-        if (known := sum(map(is_known, rows))) > _BY_CHANCE * len(rows):
+        if (known := sum(map(is_known, rows))) > allowed * len(rows):
             return (
                 f"This search learns from job {job}, whose training set has {known:,} of the {len(rows):,} {name} rows "
                 f"of {task.name}. Give both tasks the same {name} rows, in a file of their own, and no --folds."

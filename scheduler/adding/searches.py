@@ -1,6 +1,6 @@
 """Checks a request for finetunings, and queues a search for each model and task."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from sb.scheduler.adding.checks.effects import Choices, check_finetuning
@@ -35,6 +35,11 @@ class Plan:
     plugins: Sequence[Plugin]  # those that the request names
     after: int | None = None  # the search whose winner they start from
 
+    @property
+    def parents(self) -> set[int]:
+        """The jobs that the first weights come from."""
+        return set(filter(None, (self.start.weights.job if self.start.weights else None, self.after)))
+
 
 def plan_searches(
     store: Store, request: FinetuneRequest, model: str, given: Sequence[Plugin], sources: Sequence[TaskSource]
@@ -49,7 +54,6 @@ def plan_searches(
         start = preset_start(own.name if own else base, base)
     else:
         start = find_start(store, model)
-    origin = [start.weights.job if start.weights else None, after.id if after else None]
     asked, tasks = int(request.settings.get("seq_len") or 0), list[tuple[TaskSource, int, Reading | None]]()
     for source in sources:
         length, reading = asked or Finetuning.seq_len, None
@@ -66,11 +70,18 @@ def plan_searches(
             length = min(start.longest, max(length, 2 * source.task.tokens // 32 * 32))
             reading = Reading(None, 0, source.task.tokens, is_length_fitted=True)
         start.check_length(length)
-        parents = [*origin, teaching_search(store, request.teacher, source)]
-        if problem := leak(store, TaskFiles(source.task, source.data, source.facts.data), parents):
-            raise InputError(problem)
         tasks.append((source, length, reading))
     return Plan(start, start.facts, tasks, given, after.id if after else None)
+
+
+def check_leaks(
+    store: Store, sources: Sequence[TaskSource], parents: Collection[int], teachers: Sequence[str] = ()
+) -> None:
+    """It may read large files, so call it before the transaction that adds the searches."""
+    for source in sources:
+        files = TaskFiles(source.task, source.data, source.facts.data)
+        if problem := leak(store, files, [*parents, teaching_search(store, teachers, source)]):
+            raise InputError(problem)
 
 
 def add_searches(store: Store, request: FinetuneRequest, plan: Plan) -> list[Job]:

@@ -12,7 +12,7 @@ from sb.scheduler.adding.checks.plugins import read_plugins
 from sb.scheduler.adding.duplicates import add_new, find_duplicate
 from sb.scheduler.adding.pretrain_spec import pretrain_spec
 from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest, Request
-from sb.scheduler.adding.searches import Plan, add_searches, plan_searches
+from sb.scheduler.adding.searches import Plan, add_searches, check_leaks, plan_searches
 from sb.scheduler.adding.starts import find_start
 from sb.scheduler.adding.task_sources import TaskSource, glue_tasks, requested_sources, task_sources
 from sb.scheduler.adding.teacher import check_teachers
@@ -57,6 +57,7 @@ def add_finetune(
 def _pretrain(store: Store, request: PretrainRequest, dry_run: bool) -> Added:
     specs = [pretrain_spec(store, request, model) for model in dict.fromkeys(request.model)]
     added = Added(probe_sources(request))
+    check_leaks(store, added.sources, {job for spec, *_ in specs for job in spec.parents})
     with adding(store, dry_run):
         for checked in specs:
             add_pretraining(store, request, checked, added.sources, added)
@@ -82,7 +83,8 @@ def add_pretraining(
         probes = FinetuneRequest(
             milestones, trials=1, seed=request.seed, priority=request.priority, settings=request.eval_settings
         )
-        added.jobs.extend(_finetune(store, probes, probed).jobs)
+        for model in dict.fromkeys(milestones):
+            added.jobs.extend(add_searches(store, probes, plan_searches(store, probes, model, (), probed)))
     return job
 
 
@@ -99,6 +101,7 @@ def _finetune(store: Store, request: FinetuneRequest, sources: Sequence[TaskSour
     given, added = read_plugins(request.plugins), Added(sources)
     check_teachers(store, request.teacher, sources)
     plans = [plan_searches(store, request, model, given, sources) for model in dict.fromkeys(request.model)]
+    check_leaks(store, sources, {job for plan in plans for job in plan.parents}, request.teacher)
     with adding(store, dry_run):
         for plan in plans:
             add_planned(store, request, plan, added)

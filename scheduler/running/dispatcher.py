@@ -147,7 +147,7 @@ class Dispatcher:
         """Only a search's first trial is checked, since the later ones are held to its examples."""
         if not isinstance(spec := job.spec, FinetuneSpec) or self.store.job(job.id).facts.data:
             return None
-        problem = leak(self.store, TaskFiles(spec.task, spec.data, facts.data), spec.parents - {spec.repeats})
+        problem = leak(self.store, TaskFiles(spec.task, spec.data, facts.data), spec.parents)
         return problem and f"{problem} If its files have changed, put them back and retry."
 
     def _act(self, live: Live, message: News, objection: str | None) -> bool:

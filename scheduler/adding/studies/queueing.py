@@ -9,7 +9,7 @@ from sb.scheduler.adding.checks.plugins import read_plugins
 from sb.scheduler.adding.duplicates import find_duplicate
 from sb.scheduler.adding.pretrain_spec import pretrain_spec
 from sb.scheduler.adding.requests import FinetuneRequest, PretrainRequest
-from sb.scheduler.adding.searches import Plan, plan_searches
+from sb.scheduler.adding.searches import Plan, check_leaks, plan_searches
 from sb.scheduler.adding.starts import find_start
 from sb.scheduler.adding.studies.provenance import differences
 from sb.scheduler.adding.studies.reading import StudyPlan, VariantPlan, at, read_study
@@ -35,6 +35,11 @@ def submit_study(store: Store, file: str | Path, dry_run: bool = False) -> Added
         return _Study(store, read_study(path, pretrained)).add(dry_run)
 
 
+def _tasks_key(request: FinetuneRequest) -> str:
+    """Equal for requests that differ only in their model and settings."""
+    return repr(replace(request, model="-", settings={}))
+
+
 class _Study:
     """Files and the Hub are read first, so that the database is locked only briefly."""
 
@@ -44,21 +49,30 @@ class _Study:
         self.sources: dict[str, list[TaskSource]] = {}
         self.probed: dict[str | None, list[TaskSource]] = {}  # by name
         self.plans: dict[object, Plan] = {}
+        self.checked: set[object] = set()  # for leaks
         for variant in plan.variants:
-            for request in variant.pretrainings:
-                with at(variant.key):
-                    if request.name not in self.specs:
-                        self.specs[request.name] = pretrain_spec(store, request, request.model[0])
-                        self.probed[request.name] = probe_sources(request)
-            for key, tuning in variant.finetunings:
-                with at(key):
-                    check_teachers(store, tuning.teacher, self._sources(tuning))
-                if not variant.pretrainings:
-                    with at(variant.key):
-                        self._plan(tuning, tuning.model[0])
+            self._read(variant)
+
+    def _read(self, variant: VariantPlan) -> None:
+        store, parents = self.store, set[int]()
+        for request in variant.pretrainings:
+            with at(variant.key):
+                if request.name not in self.specs:
+                    spec, *_ = self.specs[request.name] = pretrain_spec(store, request, request.model[0])
+                    self.probed[request.name] = probe_sources(request)
+                    check_leaks(store, self.probed[request.name], spec.parents)
+            parents |= self.specs[request.name][0].parents
+        for key, tuning in variant.finetunings:
+            with at(key):
+                check_teachers(store, tuning.teacher, sources := self._sources(tuning))
+            with at(variant.key):
+                origin = frozenset(parents if variant.pretrainings else self._plan(tuning, tuning.model[0]).parents)
+                if (case := (_tasks_key(tuning), origin)) not in self.checked:
+                    check_leaks(store, sources, origin, tuning.teacher)
+                    self.checked.add(case)
 
     def _sources(self, request: FinetuneRequest) -> list[TaskSource]:
-        if (key := repr(replace(request, model="-", settings={}))) not in self.sources:
+        if (key := _tasks_key(request)) not in self.sources:
             self.sources[key] = requested_sources(self.store.workspace, request)
         return self.sources[key]
 

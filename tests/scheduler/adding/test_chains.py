@@ -3,6 +3,8 @@
 import csv
 import random
 import shutil
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -10,6 +12,7 @@ import pytest
 from sb.scheduler.api import Bench
 from sb.scheduler.results.export import export
 from sb.scheduler.running.in_process import run_in_process
+from sb.scheduler.search import leaks
 from sb.search_spaces.errors import InputError
 from sb.trainers.data.toy_language import ToyLanguage
 from support import stock_model
@@ -130,6 +133,51 @@ def test_another_task_may_follow_until_its_file_has_the_earlier_rows(own, store,
     (tmp_path / "ratings.csv").write_text("".join(lines[:200]))
     with pytest.raises(InputError, match="job 1, which has other examples of stars"):
         own("fewer", first)
+
+
+STUDENTS = """
+[pretrain]
+model = "electra"
+teacher = "job:1"
+corpus = "{corpus}"
+steps = 4
+eval_at = [2, 4]
+eval_tasks = "rte"
+data = "glue"
+set = {{layers = 1, hidden = 16, ffn = 32, embedding = 16, seq_len = 32}}
+[variants.rates]
+set = {{lr = [1e-3, 1e-4]}}
+[finetune]
+task = "other"
+data = "{file}"
+text_column = "text"
+label_column = "stars"
+kind = "scores"
+trials = 1
+set = {{seq_len = 32}}
+"""
+
+
+def test_a_study_of_students_is_checked_once_and_leaves_the_database_free(own, store, language, tmp_path, monkeypatch):
+    own("stars"), own("other", file="other.csv")
+    read, read_task = [], leaks.read_task
+
+    def reading(task, *args, **options):
+        with closing(sqlite3.connect(store.workspace.database, timeout=0)) as other:
+            other.execute("begin immediate")
+        read.append(task.name)
+        return read_task(task, *args, **options)
+
+    def queue(file):
+        (tmp_path / "study.toml").write_text(STUDENTS.format(corpus=language / "corpus.txt", file=file))
+        return Bench().study(tmp_path / "study.toml")
+
+    monkeypatch.setattr(leaks, "read_task", reading)
+    assert [job.task for job in queue("other.csv")].count("other") == 2
+    assert read.count("other") == 1
+    assert "rte" in read
+    with pytest.raises(InputError, match="job 1, whose training set has"):
+        queue("ratings.csv")
 
 
 def test_the_same_examples_may_be_scored_by_another_metric(own, store):

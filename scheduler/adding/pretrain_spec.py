@@ -9,6 +9,7 @@ from sb.scheduler.adding.checks.plugins import base_objective, check_choices, ch
 from sb.scheduler.adding.checks.texts import read_corpus_texts
 from sb.scheduler.adding.requests import PretrainRequest
 from sb.scheduler.adding.search_space import own_space, resolve
+from sb.scheduler.adding.searches import check_leaks
 from sb.scheduler.adding.starts import Start, find_start, preset_start, pretraining_defaults, start_of
 from sb.scheduler.adding.task_sources import task_sources
 from sb.scheduler.adding.teacher import Teacher
@@ -112,6 +113,7 @@ def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[P
         teacher=teacher.start.weights if teacher else None,
         teacher_size=teacher.size if teacher else None,
     )
+    check_leaks(store, [source] if source else [], spec.parents)
     notes = skipped_notes(spec.corpus, spec.eval_corpus) + _check_texts(spec, origin)
     if teacher:
         notes += dict.fromkeys(note for params in [{}, *corners(space)] for note in teacher.notes(spec.trial(params)))

@@ -145,9 +145,11 @@ class Dispatcher:
 
     def _leak(self, job: Job, facts: Facts) -> str | None:
         """Only a search's first trial is checked, since the later ones are held to its examples."""
-        if not isinstance(spec := job.spec, FinetuneSpec) or self.store.job(job.id).facts.data:
+        spec = job.spec
+        task = spec.task if isinstance(spec, FinetuneSpec) else spec.probe
+        if task is None or self.store.job(job.id).facts.data:
             return None
-        problem = leak(self.store, TaskFiles(spec.task, spec.data, facts.data), spec.parents)
+        problem = leak(self.store, TaskFiles(task, spec.data, facts.data), spec.parents)
         return problem and f"{problem} If its files have changed, put them back and retry."
 
     def _act(self, live: Live, message: News, objection: str | None) -> bool:

@@ -11,6 +11,7 @@ from sb.search_spaces.tasks import Task
 from sb.store.database import Store
 from sb.store.lineage import ancestors
 from sb.trainers.data.tasks.split import Split, Texts
+from sb.trainers.data.tasks.split_names import split_files
 from sb.trainers.kinds import kind_of
 from sb.trainers.kinds.examples.splits import data_facts, data_fingerprint, read_task
 
@@ -48,6 +49,17 @@ class TaskFiles:
         return one in (another, another.parent) or another == one.parent
 
     @property
+    def has_dev_file(self) -> bool:
+        """Otherwise sb divides its rows, and divides them differently for other columns."""
+        return self.data is not None and not self.task.folds and "dev" in split_files(self.task, Path(self.data))
+
+    def inputs(self, split: str) -> list[Texts]:
+        """In a form that tasks of any kind share: a tagged sentence is one text."""
+        assert self.splits
+        kind = kind_of(self.task)
+        return [kind.identity(kind.readable(texts)) for texts in self.splits[split].texts]
+
+    @property
     def meaning(self) -> object:
         """Of the numbers that stand for its labels."""
         return self.task.kind, self.task.labels, self.task.top_score, self.task.offset
@@ -82,10 +94,12 @@ def _leak(search: TaskFiles, earlier: TaskFiles, job: int) -> str | None:
         return None
     if not (search.splits and earlier.splits):
         return may_have if search.has_files_of(earlier) else None
-    is_known = _recogniser(earlier.splits["train"], kind_of(task).identity)
-    allowed = 0 if search.has_files_of(earlier) else _BY_CHANCE
+    is_divided_alike = search.data == earlier.data and search.has_dev_file and earlier.has_dev_file
+    shares_rows = search.has_files_of(earlier) and not is_divided_alike
+    is_known = _recogniser(earlier.inputs("train"), by_any_text=shares_rows and task.texts != before.texts)
+    allowed = 0 if shares_rows else _BY_CHANCE
     for name in sorted(search.splits.keys() - {"train"}):
-        rows = search.splits[name].texts
+        rows = search.inputs(name)
         if (known := sum(map(is_known, rows))) > allowed * len(rows):
             return (
                 f"This search learns from job {job}, whose training set has {known:,} of the {len(rows):,} {name} rows "
@@ -94,12 +108,15 @@ def _leak(search: TaskFiles, earlier: TaskFiles, job: int) -> str | None:
     return None
 
 
-def _recogniser(train: Split, identity: Callable[[Texts], Texts]) -> Callable[[Texts], bool]:
+def _recogniser(train: list[Texts], by_any_text: bool) -> Callable[[Texts], bool]:
     """Whether an input was trained on. One task may read alone a text that the other reads in a pair."""
+    if by_any_text:
+        known = {text for texts in train for text in texts}
+        return lambda texts: not known.isdisjoint(texts)
 
     def halves(texts: Texts) -> list[Texts]:
         return [(text,) for text in texts] if len(texts) == 2 else []
 
-    whole = set(map(identity, train.texts))
+    whole = set(map(tuple, map(sorted, train)))
     in_pairs = {half for texts in whole for half in halves(texts)}
-    return lambda texts: (key := identity(texts)) in in_pairs or not whole.isdisjoint([key, *halves(key)])
+    return lambda texts: texts in in_pairs or not whole.isdisjoint([tuple(sorted(texts)), *halves(texts)])

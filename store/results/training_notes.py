@@ -71,5 +71,7 @@ def _own_notes(store: Store, spec: FinetuneSpec) -> list[str]:
         is_new = theirs.model.job and settled(store, theirs.model) != settled(store, spec.model)
         origin = pretraining_notes(store, theirs.model) if is_new else []
         learned = [*origin, *training_notes(store, theirs), *errata(theirs)]
-        notes += [f"its teacher on the task: {note}" for note in learned]
+        # A teacher on MNLI itself needs no such start, and saying it twice would part MNLI from the rest of its row.
+        said = f"trick: {TRICKS['from_mnli']}" if spec.settings["from_mnli"] else None
+        notes += [f"its teacher on the task: {note}" for note in learned if note != said]
     return notes

@@ -1,6 +1,7 @@
 """Searches that learn from other searches: what is refused as a leak, and what their rows disclose."""
 
 import csv
+import json
 import random
 import shutil
 import sqlite3
@@ -133,6 +134,64 @@ def test_another_task_may_follow_until_its_file_has_the_earlier_rows(own, store,
     (tmp_path / "ratings.csv").write_text("".join(lines[:200]))
     with pytest.raises(InputError, match="job 1, which has other examples of stars"):
         own("fewer", first)
+
+
+READINGS = {
+    "tags": {"kind": "tokens", "text_columns": ["words"], "label_column": "tags"},
+    "other tags": {"kind": "tokens", "text_columns": ["words"], "label_column": "parts"},
+    "text": {"text_columns": ["text"]},
+    "pair": {"text_columns": ["title", "text"]},
+    "other pair": {"text_columns": ["text", "product"]},
+}
+
+
+def write_reviews(path, count, *more):
+    toy, rng = ToyLanguage(), random.Random(count)
+    with path.open("w") as out:
+        for number, text in enumerate([*(f"{toy.sentence(0)} {count}x{n}" for n in range(count)), *more]):
+            row = {"text": text, "words": (words := text.split()), "stars": rng.choice([1, 2, 3])}
+            row |= {"title": f"title {count}x{number}", "product": f"product {count}x{number}"}
+            row |= {"tags": rng.choices(["O", "B-LOC"], k=len(words)), "parts": rng.choices("NV", k=len(words))}
+            print(json.dumps(row), file=out)
+
+
+@pytest.mark.parametrize(
+    "ways", [("tags", "text"), ("text", "tags"), ("pair", "other pair"), ("tags", "pair")], ids=str
+)
+def test_rows_are_known_however_two_tasks_read_them(ways, own, tmp_path):
+    write_reviews(tmp_path / "reviews.jsonl", 300)
+    first = own("first", file="reviews.jsonl", **READINGS[ways[0]])
+    with pytest.raises(InputError, match="job 1, whose training set has"):
+        own("second", first, "reviews.jsonl", **READINGS[ways[1]])
+
+
+@pytest.mark.parametrize("ways", [("tags", "other tags"), ("pair", "other pair"), ("pair", "text")], ids=str)
+def test_tasks_that_share_a_dev_file_may_follow_one_another(ways, own, tmp_path):
+    (folder := tmp_path / "reviews").mkdir()
+    write_reviews(folder / "train.jsonl", 200, "good", "bad", "thanks")
+    write_reviews(folder / "dev.jsonl", 150, "good film", "bad film", "thanks")
+    first = own("first", file="reviews", **READINGS[ways[0]])
+    assert own("second", first, "reviews", **READINGS[ways[1]]) == "job:2"
+
+
+def test_a_probe_is_not_scored_on_rows_that_the_teacher_trained_on(search, student, store, language, tmp_path):
+    shape = {"layers": 1, "hidden": 16, "ffn": 32, "embedding": 16, "seq_len": 32, "probe_steps": 2}
+    options = {"corpus": language / "corpus.txt", "steps": 4, "trials": 2, "data": tmp_path / "glue", "settings": shape}
+    teacher = search("rte")
+    list(run_in_process(store))
+    [job] = Bench().pretrain("electra", teacher=teacher, probe="rte", **options)
+    swap_splits(tmp_path / "glue" / "RTE")
+    with pytest.raises(InputError, match="job 1, which has other examples of rte"):
+        Bench().pretrain("electra", teacher=teacher, probe="rte", **options)
+    list(run_in_process(store))
+    assert "other examples of rte" in store.job(job.id).error
+
+
+def test_taught_searches_from_mnli_share_a_row_with_mnli(search, store):
+    teachers = [search("mnli"), search("rte", from_mnli=True)]
+    search("mnli,rte", teacher=teachers, from_mnli=True)
+    list(run_in_process(store))
+    assert {"mnli": 3, "rte": 4} in [row.jobs for row in Bench().best()]
 
 
 STUDENTS = """

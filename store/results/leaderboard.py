@@ -19,7 +19,7 @@ from sb.store.lineage import earlier_searches, settled
 from sb.store.queue.summaries import Tally, tallies
 from sb.store.records import Job
 from sb.store.results.provenance import pretraining_hours, pretraining_objective, pretraining_seen
-from sb.store.results.training_notes import pretraining_notes, training_notes
+from sb.store.results.training_notes import pretraining_notes, task_notes, training_notes
 
 if TYPE_CHECKING:
     from sb.store.results.comparison import Difference
@@ -115,7 +115,8 @@ def local_rows(
             length = spec.settings["seq_len"]
             asked = Finetuning.seq_len if spec.reading and spec.reading.is_length_fitted else length
             cell = rows[_models(store, job), spec.suite.key, asked, *training_notes(store, spec)][spec.task.name]
-            cell.setdefault((job.facts.data, job.facts.test, spec.metric, length, errata(spec)), []).append(search)
+            protocol = job.facts.data, job.facts.test, spec.metric, length, *task_notes(store, spec)
+            cell.setdefault(protocol, []).append(search)
             if spec.suite != GLUE and search.tally.highest is not None:
                 known = data_sets[spec.suite.key, spec.task.name]
                 known.setdefault(job.facts.data, len(known) + 1)
@@ -170,7 +171,7 @@ def _row(store: Store, cells: list[list[_Search]], stat: Stat, data_sets: _DataS
     by_task = {cell[0].spec.task.name: cell for cell in cells}
     for task in filter(by_task.__contains__, spec.suite.titles):
         counts = _trial_counts(cell := by_task[task], weights)
-        notes, in_paper = [*errata(cell[0].spec), *reading_notes(cell[0].spec)], cell[0].spec.task.in_paper
+        notes, in_paper = [*task_notes(store, cell[0].spec), *reading_notes(cell[0].spec)], cell[0].spec.task.in_paper
         notes += [note for s in cell for note in finetuning_departures(s.spec, s.job.facts, objective)]
         if in_paper and not FEWEST_TRIALS <= (started := counts["started"]) <= MOST_TRIALS:
             notes.append(f"{started} trial{'s' * (started != 1)}, not {FEWEST_TRIALS} to {MOST_TRIALS}")

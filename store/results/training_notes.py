@@ -8,6 +8,8 @@ from sb.store.database import Store
 from sb.store.lineage import earlier_searches, settled
 from sb.store.results.provenance import pretraining_of, weights_step, weights_trial
 
+_FROM_MNLI = f"trick: {TRICKS['from_mnli']}"
+
 
 def pretraining_notes(store: Store, weights: Weights) -> list[str]:
     """The departures of these weights and of those they came from."""
@@ -16,7 +18,7 @@ def pretraining_notes(store: Store, weights: Weights) -> list[str]:
             *pretraining_notes(store, search.model),
             f"finetuned on {search.task.name}",
             *training_notes(store, search),
-            *errata(search),
+            *task_notes(store, search),
         ]
     if (origin := pretraining_of(store, weights)) is None:
         return [f"{public_name(weights.name)} was pretrained elsewhere, not by the paper's recipe"]
@@ -59,6 +61,21 @@ def training_notes(store: Store, spec: FinetuneSpec) -> list[str]:
     return notes
 
 
+def task_notes(store: Store, spec: FinetuneSpec) -> list[str]:
+    """The rest, which may differ between the tasks of a row. Searches pool their trials only if these are equal."""
+    return [*errata(spec), *_teachers_starts(store, spec)]
+
+
+def _teachers_starts(store: Store, spec: FinetuneSpec) -> list[str]:
+    """In a row that starts from MNLI, the teacher on MNLI itself has no such start, though the others may."""
+    if not spec.taught_by:
+        return []
+    theirs = store.job(spec.taught_by).spec
+    assert isinstance(theirs, FinetuneSpec)
+    starts = [_FROM_MNLI] if spec.settings["from_mnli"] and theirs.settings["from_mnli"] and theirs.after else []
+    return [f"its teacher on the task: {note}" for note in starts + _teachers_starts(store, theirs)]
+
+
 def _own_notes(store: Store, spec: FinetuneSpec) -> list[str]:
     notes = [f"scored by {spec.task.folds}-fold cross-validation over the train and dev rows"] * bool(spec.task.folds)
     if rows := spec.settings["train_rows"]:
@@ -71,7 +88,6 @@ def _own_notes(store: Store, spec: FinetuneSpec) -> list[str]:
         is_new = theirs.model.job and settled(store, theirs.model) != settled(store, spec.model)
         origin = pretraining_notes(store, theirs.model) if is_new else []
         learned = [*origin, *training_notes(store, theirs), *errata(theirs)]
-        # A teacher on MNLI itself needs no such start, and saying it twice would part MNLI from the rest of its row.
-        said = f"trick: {TRICKS['from_mnli']}" if spec.settings["from_mnli"] else None
-        notes += [f"its teacher on the task: {note}" for note in learned if note != said]
+        by_task = _FROM_MNLI if spec.settings["from_mnli"] else None  # `task_notes` has it
+        notes += [f"its teacher on the task: {note}" for note in learned if note != by_task]
     return notes

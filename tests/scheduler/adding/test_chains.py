@@ -187,11 +187,14 @@ def test_a_probe_is_not_scored_on_rows_that_the_teacher_trained_on(search, stude
     assert "other examples of rte" in store.job(job.id).error
 
 
-def test_taught_searches_from_mnli_share_a_row_with_mnli(search, store):
+def test_taught_searches_from_mnli_share_a_row_with_mnli_but_no_cell_with_those_of_a_plain_teacher(search, store):
     teachers = [search("mnli"), search("rte", from_mnli=True)]
     search("mnli,rte", teacher=teachers, from_mnli=True)
+    search("rte", teacher=search("rte"), from_mnli=True)
     list(run_in_process(store))
-    assert {"mnli": 3, "rte": 4} in [row.jobs for row in Bench().best()]
+    note = "rte: its teacher on the task: trick: started from an MNLI model"
+    is_noted = {tuple(row.jobs.values()): note in row.departures for row in Bench().best()}
+    assert is_noted == {(1, 5): False, (2,): False, (3, 4): True, (6,): False}
 
 
 STUDENTS = """

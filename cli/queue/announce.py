@@ -48,7 +48,7 @@ def describe(source: TaskSource) -> None:
     if counts := [f"{name} ({count:,})" for name, count in source.class_counts]:
         shown = counts if len(counts) <= _SHOWN_CLASSES else [*counts[: _SHOWN_CLASSES - 5], "...", *counts[-5:]]
         say(f"  Classes in training: {', '.join(shown)}.")
-    if source.is_split_here:
+    if source.files.is_split_here:
         say("  It has no dev file, so a seeded split holds out a tenth: the same rows for every model and --seed.")
     for remark in source.remarks:
         say(f"  {remark}")

@@ -1,6 +1,6 @@
 """Checks a request for a pretraining, and fills in all that it leaves open."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 
 from sb.scheduler.adding.checks.checkpoints import check_pretraining_tokenizer
@@ -11,7 +11,7 @@ from sb.scheduler.adding.requests import PretrainRequest
 from sb.scheduler.adding.search_space import own_space, resolve
 from sb.scheduler.adding.searches import check_leaks
 from sb.scheduler.adding.starts import Start, find_start, preset_start, pretraining_defaults, start_of
-from sb.scheduler.adding.task_sources import task_sources
+from sb.scheduler.adding.task_sources import TaskSource, task_sources
 from sb.scheduler.adding.teacher import Teacher
 from sb.scheduler.naming import locations, references
 from sb.search_spaces.cost import preset_vocabulary
@@ -30,8 +30,13 @@ from sb.trainers.data.corpus.sources import files_fingerprint, skipped_notes
 DEFAULT_PROBE = "sst2"
 
 
-def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[PretrainSpec, Facts, list[str]]:
-    """The spec for one of the request's models, the fingerprints that its files have now, and notes on its texts."""
+def pretrain_spec(
+    store: Store, request: PretrainRequest, model: str, probed: Sequence[TaskSource] = ()
+) -> tuple[PretrainSpec, Facts, list[str]]:
+    """The spec for one of the request's models, the fingerprints that its files have now, and notes on its texts.
+
+    `probed` has the tasks of `eval_at`, which must not leak from the jobs that the model learns from.
+    """
     fixed, trials = request.fixed, request.trials
     given = read_plugins(request.plugins)
     own = own_preset(given, model)
@@ -113,7 +118,7 @@ def pretrain_spec(store: Store, request: PretrainRequest, model: str) -> tuple[P
         teacher=teacher.start.weights if teacher else None,
         teacher_size=teacher.size if teacher else None,
     )
-    check_leaks(store, [source] if source else [], spec.parents)
+    check_leaks(store, [source, *probed] if source else probed, spec.parents)
     notes = skipped_notes(spec.corpus, spec.eval_corpus) + _check_texts(spec, origin)
     if teacher:
         notes += dict.fromkeys(note for params in [{}, *corners(space)] for note in teacher.notes(spec.trial(params)))

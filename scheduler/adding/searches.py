@@ -13,7 +13,7 @@ from sb.scheduler.adding.starts import Start, find_start, finetuning_search, pre
 from sb.scheduler.adding.task_sources import TaskSource
 from sb.scheduler.adding.teacher import teaching_search
 from sb.scheduler.naming import references
-from sb.scheduler.search.leaks import TaskFiles, leak
+from sb.scheduler.search.leaks import leak
 from sb.search_spaces.errors import InputError
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.presets import preset_name, suited, with_enough_steps
@@ -79,8 +79,7 @@ def check_leaks(
 ) -> None:
     """It may read large files, so call it before the transaction that adds the searches."""
     for source in sources:
-        files = TaskFiles(source.task, source.data, source.facts.data)
-        if problem := leak(store, files, [*parents, teaching_search(store, teachers, source)]):
+        if problem := leak(store, source.files, [*parents, teaching_search(store, teachers, source)]):
             raise InputError(problem)
 
 

@@ -55,9 +55,8 @@ def add_finetune(
 
 
 def _pretrain(store: Store, request: PretrainRequest, dry_run: bool) -> Added:
-    specs = [pretrain_spec(store, request, model) for model in dict.fromkeys(request.model)]
     added = Added(probe_sources(request))
-    check_leaks(store, added.sources, {job for spec, *_ in specs for job in spec.parents})
+    specs = [pretrain_spec(store, request, model, added.sources) for model in dict.fromkeys(request.model)]
     with adding(store, dry_run):
         for checked in specs:
             add_pretraining(store, request, checked, added.sources, added)

@@ -8,6 +8,7 @@ from pathlib import Path
 from sb.scheduler.adding.checks.texts import sample_rows
 from sb.scheduler.adding.requests import FinetuneRequest
 from sb.scheduler.naming import locations
+from sb.scheduler.search.leaks import TaskFiles
 from sb.search_spaces.errors import InputError, unknown
 from sb.search_spaces.facts import Facts
 from sb.search_spaces.suites import OwnTask, read_suite
@@ -15,7 +16,7 @@ from sb.search_spaces.tasks import GLUE, KNOWN_TASKS, SUPERGLUE, Suite, Task, fi
 from sb.store.workspace import Workspace
 from sb.trainers.data.readers.tables import is_table
 from sb.trainers.data.tasks.hub_tables import save_hub_tables
-from sb.trainers.data.tasks.split_names import own_place, split_files, task_folders
+from sb.trainers.data.tasks.split_names import own_place, task_folders
 from sb.trainers.kinds import kind_of
 from sb.trainers.kinds.examples.describing import bare_task, describe_task
 from sb.trainers.kinds.examples.splits import data_facts, read_with_test
@@ -33,8 +34,8 @@ class TaskSource:
     test_rows: int = 0
 
     @property
-    def is_split_here(self) -> bool:
-        return self.data is not None and not self.task.folds and "dev" not in split_files(self.task, Path(self.data))
+    def files(self) -> TaskFiles:
+        return TaskFiles(self.task, self.data, self.facts.data)
 
 
 def task_sources(

@@ -49,9 +49,9 @@ class TaskFiles:
         return one in (another, another.parent) or another == one.parent
 
     @property
-    def has_dev_file(self) -> bool:
-        """Otherwise sb divides its rows, and divides them differently for other columns."""
-        return self.data is not None and not self.task.folds and "dev" in split_files(self.task, Path(self.data))
+    def is_split_here(self) -> bool:
+        """With no dev file, sb divides the rows, and divides them differently for other columns."""
+        return self.data is not None and not self.task.folds and "dev" not in split_files(self.task, Path(self.data))
 
     def inputs(self, split: str) -> list[Texts]:
         """In a form that tasks of any kind share: a tagged sentence is one text."""
@@ -94,7 +94,7 @@ def _leak(search: TaskFiles, earlier: TaskFiles, job: int) -> str | None:
         return None
     if not (search.splits and earlier.splits):
         return may_have if search.has_files_of(earlier) else None
-    is_divided_alike = search.data == earlier.data and search.has_dev_file and earlier.has_dev_file
+    is_divided_alike = search.data == earlier.data and not (search.is_split_here or earlier.is_split_here)
     shares_rows = search.has_files_of(earlier) and not is_divided_alike
     is_known = _recogniser(earlier.inputs("train"), by_any_text=shares_rows and task.texts != before.texts)
     allowed = 0 if shares_rows else _BY_CHANCE

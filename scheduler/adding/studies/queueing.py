@@ -58,9 +58,8 @@ class _Study:
         for request in variant.pretrainings:
             with at(variant.key):
                 if request.name not in self.specs:
-                    spec, *_ = self.specs[request.name] = pretrain_spec(store, request, request.model[0])
-                    self.probed[request.name] = probe_sources(request)
-                    check_leaks(store, self.probed[request.name], spec.parents)
+                    self.probed[request.name] = probed = probe_sources(request)
+                    self.specs[request.name] = pretrain_spec(store, request, request.model[0], probed)
             parents |= self.specs[request.name][0].parents
         for key, tuning in variant.finetunings:
             with at(key):

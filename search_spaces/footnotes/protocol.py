@@ -63,11 +63,16 @@ def pretraining_departures(spec: PretrainSpec, params: Mapping[str, Value], step
     return notes
 
 
+def other_data(spec: FinetuneSpec, facts: Facts) -> list[str]:
+    rows, official = facts.rows, spec.task.rows
+    if not (rows and official) or rows == official or spec.task.folds:
+        return []
+    return [f"other data: {rows[0]:,} train and {rows[1]:,} dev rows, not {official[0]:,} and {official[1]:,}"]
+
+
 def finetuning_departures(spec: FinetuneSpec, facts: Facts, objective: str | None) -> list[str]:
     """`objective` is that of the preset behind the weights. Without one, either of the paper's searches will do."""
-    notes, rows, official = [], facts.rows, spec.task.rows
-    if rows and official and rows != official and not spec.task.folds:
-        notes.append(f"other data: {rows[0]:,} train and {rows[1]:,} dev rows, not {official[0]:,} and {official[1]:,}")
+    notes = other_data(spec, facts)
     if spec.task.in_paper and (nearest := _outside(tuple(spec.settings.items()), tuple(spec.space.items()), objective)):
         notes.append(f"outside the paper's search: {', '.join(nearest)}")
     return notes

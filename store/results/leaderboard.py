@@ -4,22 +4,24 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from statistics import fmean, median, stdev
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from sb.search_spaces.facts import Facts
 from sb.search_spaces.footnotes.errata import errata
 from sb.search_spaces.footnotes.paper import FEWEST_TRIALS, MOST_TRIALS, PAPER_ROWS
-from sb.search_spaces.footnotes.protocol import finetuning_departures
+from sb.search_spaces.footnotes.protocol import finetuning_departures, other_data
 from sb.search_spaces.footnotes.reading import reading_notes
 from sb.search_spaces.settings import Finetuning, Value
 from sb.search_spaces.specs import FinetuneSpec, Weights
 from sb.search_spaces.tasks import GLUE, SUPERGLUE, Suite
 from sb.store.database import Store
-from sb.store.lineage import earlier_searches, settled
+from sb.store.lineage import ancestors, earlier_searches, settled
 from sb.store.queue.summaries import Tally, tallies
 from sb.store.records import Job
 from sb.store.results.provenance import pretraining_hours, pretraining_objective, pretraining_seen
-from sb.store.results.training_notes import pretraining_notes, task_notes, training_notes
+from sb.store.results.training_notes import pretraining_notes, training_notes
 
 if TYPE_CHECKING:
     from sb.store.results.comparison import Difference
@@ -80,6 +82,7 @@ class _Search(NamedTuple):
     spec: FinetuneSpec
     tally: Tally
     repeats: list[_Search]
+    earlier: list[tuple[FinetuneSpec, Facts]]  # the searches on other tasks that it learns from
 
 
 def paper_rows() -> list[Row]:
@@ -104,10 +107,12 @@ def local_rows(
         rows: dict[object, dict[str, dict[object, list[_Search]]]] = defaultdict(lambda: defaultdict(dict))
         repeats: dict[int, list[_Search]] = defaultdict(list)
         data_sets: _DataSets = defaultdict(dict)
+        earlier_than = cache(partial(_other_searches, store))
         for job in jobs.values():
             if job.task is None or job.facts.data is None or not isinstance(spec := job.spec, FinetuneSpec):
                 continue
-            search = _Search(job, spec, found[job.id], repeats[job.id])
+            earlier = [] if spec.repeats else earlier_than(spec.task.name, frozenset(spec.parents))
+            search = _Search(job, spec, found[job.id], repeats[job.id], earlier)
             if spec.repeats:
                 repeats[spec.repeats].append(search)
                 continue
@@ -115,8 +120,8 @@ def local_rows(
             length = spec.settings["seq_len"]
             asked = Finetuning.seq_len if spec.reading and spec.reading.is_length_fitted else length
             cell = rows[_models(store, job), spec.suite.key, asked, *training_notes(store, spec)][spec.task.name]
-            protocol = job.facts.data, job.facts.test, spec.metric, length, *task_notes(store, spec)
-            cell.setdefault(protocol, []).append(search)
+            protocol = job.facts.data, job.facts.test, spec.metric, length, errata(spec)
+            cell.setdefault((protocol, frozenset(facts.data for _, facts in earlier)), []).append(search)
             if spec.suite != GLUE and search.tally.highest is not None:
                 known = data_sets[spec.suite.key, spec.task.name]
                 known.setdefault(job.facts.data, len(known) + 1)
@@ -137,6 +142,11 @@ def _models(store: Store, job: Job) -> tuple[tuple[str, str | None], ...]:
     return own, *(_models(store, store.job(spec.taught_by)) if spec.taught_by else ())
 
 
+def _other_searches(store: Store, task: str, parents: Collection[int]) -> list[tuple[FinetuneSpec, Facts]]:
+    jobs = ancestors(store, parents)
+    return [(job.spec, job.facts) for job in jobs if isinstance(job.spec, FinetuneSpec) and job.task != task]
+
+
 def _jobs_behind(store: Store, models: Collection[str]) -> list[Job]:
     """With every search of a suite other than GLUE, since the data sets of all models are numbered together."""
     if not models:
@@ -151,8 +161,12 @@ def _has_other_data(search: _Search) -> bool:
     return search.spec.task.rows not in (None, search.job.facts.rows)
 
 
-def _doubts(cell: list[_Search]) -> tuple[bool, bool]:
-    return _has_other_data(cell[0]), bool(errata(cell[0].spec))
+def _earlier_data(search: _Search) -> list[str]:
+    return [f"on {spec.task.name} before: {note}" for spec, facts in search.earlier for note in other_data(spec, facts)]
+
+
+def _doubts(cell: list[_Search]) -> tuple[bool, ...]:
+    return _has_other_data(cell[0]), bool(_earlier_data(cell[0])), bool(errata(cell[0].spec))
 
 
 def _row(store: Store, cells: list[list[_Search]], stat: Stat, data_sets: _DataSets) -> Row:
@@ -171,7 +185,8 @@ def _row(store: Store, cells: list[list[_Search]], stat: Stat, data_sets: _DataS
     by_task = {cell[0].spec.task.name: cell for cell in cells}
     for task in filter(by_task.__contains__, spec.suite.titles):
         counts = _trial_counts(cell := by_task[task], weights)
-        notes, in_paper = [*task_notes(store, cell[0].spec), *reading_notes(cell[0].spec)], cell[0].spec.task.in_paper
+        notes, in_paper = [*errata(cell[0].spec), *reading_notes(cell[0].spec)], cell[0].spec.task.in_paper
+        notes += _earlier_data(cell[0])
         notes += [note for s in cell for note in finetuning_departures(s.spec, s.job.facts, objective)]
         if in_paper and not FEWEST_TRIALS <= (started := counts["started"]) <= MOST_TRIALS:
             notes.append(f"{started} trial{'s' * (started != 1)}, not {FEWEST_TRIALS} to {MOST_TRIALS}")

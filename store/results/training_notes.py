@@ -8,8 +8,6 @@ from sb.store.database import Store
 from sb.store.lineage import earlier_searches, settled
 from sb.store.results.provenance import pretraining_of, weights_step, weights_trial
 
-_FROM_MNLI = f"trick: {TRICKS['from_mnli']}"
-
 
 def pretraining_notes(store: Store, weights: Weights) -> list[str]:
     """The departures of these weights and of those they came from."""
@@ -17,8 +15,8 @@ def pretraining_notes(store: Store, weights: Weights) -> list[str]:
         return [
             *pretraining_notes(store, search.model),
             f"finetuned on {search.task.name}",
-            *training_notes(store, search),
-            *task_notes(store, search),
+            *(note for note in training_notes(store, search) if note not in _idle_tricks(search)),
+            *errata(search),
         ]
     if (origin := pretraining_of(store, weights)) is None:
         return [f"{public_name(weights.name)} was pretrained elsewhere, not by the paper's recipe"]
@@ -53,7 +51,7 @@ def training_notes(store: Store, spec: FinetuneSpec) -> list[str]:
         if names:
             notes += [f"{names[job.id]}: {note}" for note in errata(job.spec)]
             before += [f"trick: {TRICKS['both_orders']}"] * bool(job.spec.settings["both_orders"])
-            before = [note for note in before if note not in tricks + own]
+            before = [note for note in before if note not in tricks + own + _idle_tricks(job.spec)]
         else:
             before = [] if before == own else before or ["trained on all its rows, with no teacher"]
             before += [note for note in errata(job.spec) if not errata(spec)]
@@ -61,19 +59,10 @@ def training_notes(store: Store, spec: FinetuneSpec) -> list[str]:
     return notes
 
 
-def task_notes(store: Store, spec: FinetuneSpec) -> list[str]:
-    """The rest, which may differ between the tasks of a row. Searches pool their trials only if these are equal."""
-    return [*errata(spec), *_teachers_starts(store, spec)]
-
-
-def _teachers_starts(store: Store, spec: FinetuneSpec) -> list[str]:
-    """In a row that starts from MNLI, the teacher on MNLI itself has no such start, though the others may."""
-    if not spec.taught_by:
-        return []
-    theirs = store.job(spec.taught_by).spec
-    assert isinstance(theirs, FinetuneSpec)
-    starts = [_FROM_MNLI] if spec.settings["from_mnli"] and theirs.settings["from_mnli"] and theirs.after else []
-    return [f"its teacher on the task: {note}" for note in starts + _teachers_starts(store, theirs)]
+def _idle_tricks(spec: FinetuneSpec) -> list[str]:
+    """A trick marks every search of its row, even one that it does not change."""
+    applies = {"both_orders": spec.task.symmetric, "from_mnli": spec.task.name != "mnli"}
+    return [f"trick: {text}" for key, text in TRICKS.items() if not applies[key]]
 
 
 def _own_notes(store: Store, spec: FinetuneSpec) -> list[str]:
@@ -88,6 +77,5 @@ def _own_notes(store: Store, spec: FinetuneSpec) -> list[str]:
         is_new = theirs.model.job and settled(store, theirs.model) != settled(store, spec.model)
         origin = pretraining_notes(store, theirs.model) if is_new else []
         learned = [*origin, *training_notes(store, theirs), *errata(theirs)]
-        by_task = _FROM_MNLI if spec.settings["from_mnli"] else None  # `task_notes` has it
-        notes += [f"its teacher on the task: {note}" for note in learned if note != by_task]
+        notes += [f"its teacher on the task: {note}" for note in learned]
     return notes

@@ -1,6 +1,7 @@
 """Whether a search would be scored on rows that its model has learned from, by way of other searches."""
 
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +11,7 @@ from sb.search_spaces.specs import FinetuneSpec
 from sb.search_spaces.tasks import Task
 from sb.store.database import Store
 from sb.store.lineage import ancestors
+from sb.trainers import hub
 from sb.trainers.data.tasks.split import Split, Texts
 from sb.trainers.data.tasks.split_names import split_files
 from sb.trainers.kinds import kind_of
@@ -24,13 +26,18 @@ class TaskFiles:
     data: str | None  # None on the Hub
     fingerprint: str | None  # of its examples, once they are settled
 
+    @property
+    def is_at_hand(self) -> bool:
+        """A task on the Hub is not downloaded until its job starts."""
+        return bool(self.data or self.fingerprint)
+
     @cached_property
     def splits(self) -> dict[str, Split] | None:
-        """None if they are on the Hub, or if its files no longer have them."""
-        if self.data is None:
+        """None if they are not at hand, or if its files no longer have them."""
+        if not self.is_at_hand:
             return None
         try:
-            splits = read_task(self.task, Path(self.data), wary=False)
+            splits = read_task(self.task, Path(self.data) if self.data else hub.task_folder(self.task), wary=False)
         except InputError:
             return None
         return splits if self.fingerprint in (None, data_facts(self.task, splits).data) else None
@@ -42,22 +49,17 @@ class TaskFiles:
             return data_fingerprint(self.splits) == data_fingerprint(other.splits)
         return self.data == other.data and not (self.fingerprint and other.fingerprint)
 
-    def has_files_of(self, other: TaskFiles) -> bool:
-        if self.data is None or other.data is None:
-            return False
-        one, another = Path(self.data), Path(other.data)
-        return one in (another, another.parent) or another == one.parent
-
     @property
     def is_split_here(self) -> bool:
         """With no dev file, sb divides the rows, and divides them differently for other columns."""
         return self.data is not None and not self.task.folds and "dev" not in split_files(self.task, Path(self.data))
 
-    def inputs(self, split: str) -> list[Texts]:
-        """In a form that tasks of any kind share: a tagged sentence is one text."""
+    def inputs(self, split: str) -> Iterator[Texts]:
+        """In a form that tasks of any kind share. A tagged sentence is one text, so spacing cannot count."""
         assert self.splits
         kind = kind_of(self.task)
-        return [kind.identity(kind.readable(texts)) for texts in self.splits[split].texts]
+        for texts in self.splits[split].texts:
+            yield tuple(sorted(text.replace(" ", "") for text in kind.identity(kind.readable(texts))))
 
     @property
     def meaning(self) -> object:
@@ -83,40 +85,51 @@ def _leak(search: TaskFiles, earlier: TaskFiles, job: int) -> str | None:
     is_namesake, has_folds = task.name == before.name, task.folds or before.folds
     if has_folds and (is_namesake or (search.data and search.data == earlier.data)):
         return f"Job {job} trains on rows of {before.name} that this search would be scored on, given --folds."
-    may_have = (
-        f"This search learns from job {job}, which has other examples of {before.name} "
-        "and so may have trained on this dev set."
-    )
     if is_namesake:
-        return None if search.has_examples_of(earlier) and search.meaning == earlier.meaning else may_have
+        if search.has_examples_of(earlier) and search.meaning == earlier.meaning:
+            return None
+        return (
+            f"This search learns from job {job}, which has other examples of {before.name} "
+            "and so may have trained on this dev set."
+        )
     # A benchmark's tasks follow one another as they are, though STS-B has some of MRPC's pairs.
-    if not (task.own or before.own) or (not has_folds and search.has_examples_of(earlier)):
+    if not (task.own or before.own) or not (search.is_at_hand and earlier.is_at_hand):
         return None
-    if not (search.splits and earlier.splits):
-        return may_have if search.has_files_of(earlier) else None
-    is_divided_alike = search.data == earlier.data and not (search.is_split_here or earlier.is_split_here)
-    shares_rows = search.has_files_of(earlier) and not is_divided_alike
-    is_known = _recogniser(earlier.inputs("train"), by_any_text=shares_rows and task.texts != before.texts)
-    allowed = 0 if shares_rows else _BY_CHANCE
-    for name in sorted(search.splits.keys() - {"train"}):
-        rows = search.inputs(name)
-        if (known := sum(map(is_known, rows))) > allowed * len(rows):
+    if not has_folds and search.has_examples_of(earlier):
+        return None
+    for files in (earlier, search):
+        if not files.splits:
             return (
-                f"This search learns from job {job}, whose training set has {known:,} of the {len(rows):,} {name} rows "
+                f"This search learns from job {job}, and sb cannot tell whether that trained on this dev set: "
+                f"{files.data or 'the Hub'} no longer gives the same examples of {files.task.name}. "
+                "Put them back, or queue that search again."
+            )
+    for name, known, rows in _overlaps(search, earlier):
+        if known > _BY_CHANCE * rows:
+            return (
+                f"This search learns from job {job}, whose training set has {known:,} of the {rows:,} {name} rows "
                 f"of {task.name}. Give both tasks the same {name} rows, in a file of their own, and no --folds."
             )
+    if search.data == earlier.data and search.is_split_here and set(task.texts) != set(before.texts):
+        return (
+            f"This search learns from job {job}, which reads other columns of {search.data} and so holds out other "
+            "rows. Give both tasks the same dev rows, in a file of their own."
+        )
     return None
 
 
-def _recogniser(train: list[Texts], by_any_text: bool) -> Callable[[Texts], bool]:
-    """Whether an input was trained on. One task may read alone a text that the other reads in a pair."""
-    if by_any_text:
-        known = {text for texts in train for text in texts}
-        return lambda texts: not known.isdisjoint(texts)
+def _overlaps(search: TaskFiles, earlier: TaskFiles) -> Iterator[tuple[str, int, int]]:
+    """For each split that is scored: its name, how many of its rows were trained on, and how many it has.
 
-    def halves(texts: Texts) -> list[Texts]:
-        return [(text,) for text in texts] if len(texts) == 2 else []
+    One text of a pair gives its row away, unless the task's own training rows have it too, as they have a topic.
+    """
+    assert search.splits
+    trained = {item for texts in earlier.inputs("train") for item in (texts, *texts)}
+    uses = Counter(text for texts in search.inputs("train") for text in texts)
+    own_use = bool(search.task.folds)  # a scored row is a training row too
 
-    whole = set(map(tuple, map(sorted, train)))
-    in_pairs = {half for texts in whole for half in halves(texts)}
-    return lambda texts: texts in in_pairs or not whole.isdisjoint([tuple(sorted(texts)), *halves(texts)])
+    def is_known(texts: Texts) -> bool:
+        return texts in trained or any(text in trained for text in texts if len(texts) == 1 or uses[text] <= own_use)
+
+    for name in sorted(search.splits.keys() - {"train"}):
+        yield name, sum(map(is_known, search.inputs(name))), len(search.splits[name])

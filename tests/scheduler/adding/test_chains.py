@@ -132,8 +132,12 @@ def test_another_task_may_follow_until_its_file_has_the_earlier_rows(own, store,
     assert "whose training set has" in store.job(3).error
     lines = (tmp_path / "ratings.csv").read_text().splitlines(keepends=True)
     (tmp_path / "ratings.csv").write_text("".join(lines[:200]))
-    with pytest.raises(InputError, match="job 1, which has other examples of stars"):
+    with pytest.raises(InputError, match="no longer gives the same examples of stars"):
         own("fewer", first)
+    (tmp_path / "ratings.csv").write_text("".join(lines))
+    (tmp_path / "ratings.csv").rename(tmp_path / "moved.csv")
+    with pytest.raises(InputError, match="no longer gives the same examples of stars"):
+        own("moved", first, "moved.csv", kind="scores")
 
 
 READINGS = {
@@ -142,27 +146,68 @@ READINGS = {
     "text": {"text_columns": ["text"]},
     "pair": {"text_columns": ["title", "text"]},
     "other pair": {"text_columns": ["text", "product"]},
+    "choices": {"kind": "choice", "text_columns": ["text"], "label_column": "answer"},
+    "title": {"text_columns": ["title"]},
+    "aspect": {"text_columns": ["text", "aspect"]},
 }
 
 
 def write_reviews(path, count, *more):
     toy, rng = ToyLanguage(), random.Random(count)
     with path.open("w") as out:
-        for number, text in enumerate([*(f"{toy.sentence(0)} {count}x{n}" for n in range(count)), *more]):
-            row = {"text": text, "words": (words := text.split()), "stars": rng.choice([1, 2, 3])}
+        for number, text in enumerate([*(f"{toy.sentence(0)}, {count}x{n}" for n in range(count)), *more]):
+            row = {"text": text, "words": (words := text.replace(",", " ,").split()), "stars": rng.choice([1, 2, 3])}
             row |= {"title": f"title {count}x{number}", "product": f"product {count}x{number}"}
             row |= {"tags": rng.choices(["O", "B-LOC"], k=len(words)), "parts": rng.choices("NV", k=len(words))}
+            row |= {"choices": ["yes", "no", "maybe"], "answer": number % 3, "aspect": rng.choice(["food", "price"])}
             print(json.dumps(row), file=out)
 
 
+@pytest.mark.parametrize("file", ["reviews.jsonl", "copy.jsonl"])
 @pytest.mark.parametrize(
-    "ways", [("tags", "text"), ("text", "tags"), ("pair", "other pair"), ("tags", "pair")], ids=str
+    "ways",
+    [("tags", "text"), ("text", "tags"), ("pair", "other pair"), ("tags", "pair"), ("text", "choices")],
+    ids=str,
 )
-def test_rows_are_known_however_two_tasks_read_them(ways, own, tmp_path):
+def test_rows_are_known_however_two_tasks_read_them(ways, file, own, tmp_path):
     write_reviews(tmp_path / "reviews.jsonl", 300)
+    shutil.copy(tmp_path / "reviews.jsonl", tmp_path / "copy.jsonl")
     first = own("first", file="reviews.jsonl", **READINGS[ways[0]])
     with pytest.raises(InputError, match="job 1, whose training set has"):
-        own("second", first, "reviews.jsonl", **READINGS[ways[1]])
+        own("second", first, file, **READINGS[ways[1]])
+
+
+def test_other_columns_of_one_file_need_a_dev_file(own, tmp_path):
+    write_reviews(tmp_path / "reviews.jsonl", 300)
+    first = own("first", file="reviews.jsonl")
+    with pytest.raises(InputError, match="job 1, which reads other columns"):
+        own("second", first, "reviews.jsonl", **READINGS["title"])
+
+
+@pytest.mark.parametrize(("way", "folds"), [("aspect", 0), ("aspect", 3), ("choices", 0)])
+def test_a_topic_or_an_option_that_was_trained_on_is_no_leak(way, folds, own, tmp_path):
+    write_reviews(tmp_path / "phrases.jsonl", 200, "food", "price", "yes", "no", "maybe")
+    write_reviews(tmp_path / "reviews.jsonl", 300)
+    first = own("first", file="phrases.jsonl")
+    assert own("second", first, "reviews.jsonl", folds=folds, **READINGS[way]) == "job:2"
+
+
+@pytest.mark.parametrize("hub_first", [True, False])
+def test_a_task_from_the_hub_is_compared_once_it_is_downloaded(hub_first, own, store, tmp_path, monkeypatch):
+    monkeypatch.setattr("sb.trainers.hub.task_folder", lambda _: tmp_path / "glue" / "SST-2")
+    shutil.copy(tmp_path / "glue" / "SST-2" / ("train.tsv" if hub_first else "dev.tsv"), tmp_path / "movies.tsv")
+
+    def movies(model):
+        return own("movies", model, "movies.tsv", text_columns=["sentence"], label_column="label")
+
+    def sst2(model):
+        return f"job:{Bench().finetune(model, 'sst2', trials=1, settings=SHORT)[0].id}"
+
+    first, second = (sst2, movies) if hub_first else (movies, sst2)
+    second(first(tmp_path / "model"))
+    list(run_in_process(store))
+    assert [job.state for job in store.jobs()] == ["done", "failed"]
+    assert "job 1, whose training set has" in store.job(2).error
 
 
 @pytest.mark.parametrize("ways", [("tags", "other tags"), ("pair", "other pair"), ("pair", "text")], ids=str)
@@ -187,14 +232,34 @@ def test_a_probe_is_not_scored_on_rows_that_the_teacher_trained_on(search, stude
     assert "other examples of rte" in store.job(job.id).error
 
 
-def test_taught_searches_from_mnli_share_a_row_with_mnli_but_no_cell_with_those_of_a_plain_teacher(search, store):
-    teachers = [search("mnli"), search("rte", from_mnli=True)]
-    search("mnli,rte", teacher=teachers, from_mnli=True)
+def test_students_from_mnli_share_a_row_if_their_teachers_do(search, store):
+    search("mnli,rte", from_mnli=True)
     search("rte", teacher=search("rte"), from_mnli=True)
+    search("mnli,rte", teacher=["job:1", "job:2"], from_mnli=True)
     list(run_in_process(store))
-    note = "rte: its teacher on the task: trick: started from an MNLI model"
+    note = "its teacher on the task: trick: started from an MNLI model"
     is_noted = {tuple(row.jobs.values()): note in row.departures for row in Bench().best()}
-    assert is_noted == {(1, 5): False, (2,): False, (3, 4): True, (6,): False}
+    assert is_noted == {(1, 2): False, (3,): False, (4,): False, (5, 6): True}
+
+
+def test_starts_from_other_mnli_data_share_no_cell(search, store, tmp_path):
+    search("mnli,rte", from_mnli=True)
+    list(run_in_process(store))
+    path = tmp_path / "glue" / "MNLI" / "train.tsv"
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:20]))
+    search("mnli,rte", from_mnli=True)
+    list(run_in_process(store))
+    rows = {tuple(row.jobs.values()): row.departures for row in Bench().best()}
+    assert rows.keys() == {(1, 2), (3, 4)}
+    assert any(note.startswith("rte: on mnli before: other data: 19 train") for note in rows[3, 4])
+
+
+def test_an_earlier_search_passes_on_only_the_tricks_that_changed_it(search, student, store):
+    search("mnli,stsb", from_mnli=True, both_orders=True)
+    heirs = search("rte", "job:1"), search("rte", student("job:1")), search("rte", student("job:2"))
+    list(run_in_process(store))
+    notes = {f"job:{job}": " ".join(row.departures) for row in Bench().best() for job in row.jobs.values()}
+    assert [notes[job].count("trick") for job in heirs] == [0, 0, 2]
 
 
 STUDENTS = """

@@ -121,9 +121,13 @@ def own_weights(store: Store, text: str) -> Weights | None:
     if number := BY_NUMBER.fullmatch(name):
         found = [(job, spec) for job, spec in jobs if job.id == int(number[1])]
         if not found:
-            exists = any(job.id == int(number[1]) for job in store.jobs())
-            fault = f"Job {number[1]} is not a pretraining job" if exists else f"There is no job {number[1]}"
-            raise InputError(f"{fault}. `sb queue list` shows the jobs.")
+            for job in store.jobs():
+                if job.id == int(number[1]):
+                    raise InputError(
+                        f"Job {job.id} is not a pretraining job. For its results, name the model that it finetunes, "
+                        f"{job.model}, and its task, {job.task}."
+                    )
+            raise InputError(f"There is no job {number[1]}. `sb queue list` shows the jobs.")
     elif preset := preset_name(name) or plugin_preset(store, name):
         found = _of_preset(store, preset, jobs)
     else:

@@ -345,7 +345,7 @@ def test_a_row_keeps_the_errata_of_the_search_that_it_starts_from(search, store,
 
 
 def test_a_search_is_not_exported_as_an_encoder(search, store, tmp_path):
-    with pytest.raises(InputError, match="Job 1 is not a pretraining job"):
+    with pytest.raises(InputError, match=r"Job 1 is not a pretraining job.*/model, and its task, rte"):
         export(store, search("rte"), None, tmp_path / "out")
 
 

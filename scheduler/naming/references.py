@@ -123,10 +123,7 @@ def own_weights(store: Store, text: str) -> Weights | None:
         if not found:
             for job in store.jobs():
                 if job.id == int(number[1]):
-                    raise InputError(
-                        f"Job {job.id} is not a pretraining job. For its results, name the model that it finetunes, "
-                        f"{job.model}, and its task, {job.task}."
-                    )
+                    raise InputError(f"Job {job.id} is not a pretraining job. It finetunes {job.model} on {job.task}.")
             raise InputError(f"There is no job {number[1]}. `sb queue list` shows the jobs.")
     elif preset := preset_name(name) or plugin_preset(store, name):
         found = _of_preset(store, preset, jobs)

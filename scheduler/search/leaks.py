@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
-from sb.search_spaces.errors import InputError
+from sb.search_spaces.errors import InputError, Outage
 from sb.search_spaces.specs import FinetuneSpec
 from sb.search_spaces.tasks import Task
 from sb.store.database import Store
@@ -18,6 +19,7 @@ from sb.trainers.kinds import kind_of
 from sb.trainers.kinds.examples.splits import data_facts, data_fingerprint, read_task
 
 _BY_CHANCE = 0.01  # the share of scored rows that unrelated data sets may have in common, such as "Thanks!"
+_PARTLY_BY_CHANCE = 0.1  # and of those with one text in common, such as a stock caption or a one-word option
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class TaskFiles:
             return None
         try:
             splits = read_task(self.task, Path(self.data) if self.data else hub.task_folder(self.task), wary=False)
+        except Outage:
+            raise
         except InputError:
             return None
         return splits if self.fingerprint in (None, data_facts(self.task, splits).data) else None
@@ -75,8 +79,11 @@ def leak(store: Store, search: TaskFiles, parents: Iterable[int | None]) -> str 
     for job in ancestors(store, filter(None, parents)):
         if not isinstance(spec := job.spec, FinetuneSpec):
             continue
-        if problem := _leak(search, TaskFiles(spec.task, spec.data, job.facts.data), job.id):
-            return problem
+        try:
+            if problem := _leak(search, TaskFiles(spec.task, spec.data, job.facts.data), job.id):
+                return problem
+        except Outage as error:
+            return f"This search's rows must be compared with those of job {job.id}, which it learns from. {error}"
     return None
 
 
@@ -104,11 +111,12 @@ def _leak(search: TaskFiles, earlier: TaskFiles, job: int) -> str | None:
                 f"{files.data or 'the Hub'} no longer gives the same examples of {files.task.name}. "
                 "Put them back, or queue that search again."
             )
-    for name, known, rows in _overlaps(search, earlier):
-        if known > _BY_CHANCE * rows:
+    for name, rows, wholly, partly in _overlaps(search, earlier):
+        if wholly > _BY_CHANCE * rows or partly > _PARTLY_BY_CHANCE * rows:
             return (
-                f"This search learns from job {job}, whose training set has {known:,} of the {rows:,} {name} rows "
-                f"of {task.name}. Give both tasks the same {name} rows, in a file of their own, and no --folds."
+                f"This search learns from job {job}, whose training set has {wholly + partly:,} of the {rows:,} {name} "
+                f"rows of {task.name}{', in whole or in part' * bool(partly)}. "
+                f"Give both tasks the same {name} rows, in a file of their own, and no --folds."
             )
     if search.data == earlier.data and search.is_split_here and set(task.texts) != set(before.texts):
         return (
@@ -118,18 +126,22 @@ def _leak(search: TaskFiles, earlier: TaskFiles, job: int) -> str | None:
     return None
 
 
-def _overlaps(search: TaskFiles, earlier: TaskFiles) -> Iterator[tuple[str, int, int]]:
-    """For each split that is scored: its name, how many of its rows were trained on, and how many it has.
-
-    One text of a pair gives its row away, unless the task's own training rows have it too, as they have a topic.
-    """
+def _overlaps(search: TaskFiles, earlier: TaskFiles) -> Iterator[tuple[str, int, int, int]]:
+    """For each split that is scored: its name, its rows, those that were trained on, and those of which a text was."""
     assert search.splits
     trained = {item for texts in earlier.inputs("train") for item in (texts, *texts)}
-    uses = Counter(text for texts in search.inputs("train") for text in texts)
-    own_use = bool(search.task.folds)  # a scored row is a training row too
-
-    def is_known(texts: Texts) -> bool:
-        return texts in trained or any(text in trained for text in texts if len(texts) == 1 or uses[text] <= own_use)
-
+    telling = trained - _on_both_sides(search)
     for name in sorted(search.splits.keys() - {"train"}):
-        yield name, sum(map(is_known, search.inputs(name))), len(search.splits[name])
+        rows = list(search.inputs(name))
+        rest = [texts for texts in rows if (texts[0] if len(texts) == 1 else texts) not in trained]
+        yield name, len(rows), len(rows) - len(rest), sum(not telling.isdisjoint(texts) for texts in rest)
+
+
+def _on_both_sides(files: TaskFiles) -> set[str]:
+    """Texts that the task itself trains on wherever it scores them, as it does a topic. They give no row away."""
+    assert files.splits
+    rows, folds = files.inputs("train"), files.splits["train"].folds
+    if not folds:
+        return {text for texts in rows for text in texts}
+    uses = Counter(text for size in folds for text in {text for texts in islice(rows, size) for text in texts})
+    return {text for text, count in uses.items() if count > 1}

@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 
@@ -14,7 +15,7 @@ from sb.scheduler.api import Bench
 from sb.scheduler.results.export import export
 from sb.scheduler.running.in_process import run_in_process
 from sb.scheduler.search import leaks
-from sb.search_spaces.errors import InputError
+from sb.search_spaces.errors import InputError, Outage
 from sb.trainers.data.toy_language import ToyLanguage
 from support import stock_model
 
@@ -192,6 +193,34 @@ def test_a_topic_or_an_option_that_was_trained_on_is_no_leak(way, folds, own, tm
     assert own("second", first, "reviews.jsonl", folds=folds, **READINGS[way]) == "job:2"
 
 
+def test_a_few_texts_in_other_pairs_are_no_leak(own, tmp_path):
+    write_reviews(tmp_path / "reviews.jsonl", 300)
+    texts = [json.loads(line)["text"] for line in (tmp_path / "reviews.jsonl").read_text().splitlines()]
+    write_reviews(tmp_path / "others.jsonl", 200, *texts[:20])
+    first = own("first", file="others.jsonl", **READINGS["pair"])
+    assert own("second", first, "reviews.jsonl", folds=3, **READINGS["other pair"]) == "job:2"
+
+
+@pytest.mark.parametrize("folds", [0, 3])
+def test_a_text_with_a_row_for_each_aspect_is_still_known(folds, own, tmp_path):
+    write_reviews(tmp_path / "reviews.jsonl", 300)
+    rows = map(json.loads, (tmp_path / "reviews.jsonl").read_text().splitlines())
+    lines = [json.dumps(row | {"aspect": aspect}) for row in rows for aspect in ("food", "price")]
+    (tmp_path / "aspects.jsonl").write_text("\n".join(lines))
+    first = own("first", file="reviews.jsonl")
+    with pytest.raises(InputError, match=r"whose training set has .* in part"):
+        own("second", first, "aspects.jsonl", folds=folds, **READINGS["aspect"])
+
+
+def test_an_outage_is_not_taken_for_changed_examples(own, store, tmp_path, monkeypatch):
+    monkeypatch.setattr("sb.trainers.hub.task_folder", lambda _: tmp_path / "glue" / "SST-2")
+    Bench().finetune(tmp_path / "model", "sst2", trials=1, settings=SHORT)
+    list(run_in_process(store))
+    monkeypatch.setattr("sb.trainers.hub.task_folder", Mock(side_effect=Outage("The Hub is down.")))
+    with pytest.raises(InputError, match=r"those of job 1.*The Hub is down"):
+        own("stars", "job:1")
+
+
 @pytest.mark.parametrize("hub_first", [True, False])
 def test_a_task_from_the_hub_is_compared_once_it_is_downloaded(hub_first, own, store, tmp_path, monkeypatch):
     monkeypatch.setattr("sb.trainers.hub.task_folder", lambda _: tmp_path / "glue" / "SST-2")
@@ -345,7 +374,7 @@ def test_a_row_keeps_the_errata_of_the_search_that_it_starts_from(search, store,
 
 
 def test_a_search_is_not_exported_as_an_encoder(search, store, tmp_path):
-    with pytest.raises(InputError, match=r"Job 1 is not a pretraining job.*/model, and its task, rte"):
+    with pytest.raises(InputError, match=r"Job 1 is not a pretraining job.*/model on rte"):
         export(store, search("rte"), None, tmp_path / "out")
 
 

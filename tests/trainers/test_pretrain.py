@@ -10,7 +10,7 @@ from trial_runs import reports
 def test_each_preset_learns_more_than_word_frequencies(preset, pretraining, tmp_path):
     spec = pretraining(
         preset,
-        "steps=340",
+        "steps=500",  # at 340, rounding decides whether deberta has left the plateau
         "seq_len=16",
         "lr=2.5e-3",
         "batch_size=32",

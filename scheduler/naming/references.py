@@ -121,10 +121,8 @@ def own_weights(store: Store, text: str) -> Weights | None:
     if number := BY_NUMBER.fullmatch(name):
         found = [(job, spec) for job, spec in jobs if job.id == int(number[1])]
         if not found:
-            for job in store.jobs():
-                if job.id == int(number[1]):
-                    raise InputError(f"Job {job.id} is not a pretraining job. It finetunes {job.model} on {job.task}.")
-            raise InputError(f"There is no job {number[1]}. `sb queue list` shows the jobs.")
+            job = store.job(int(number[1]))
+            raise InputError(f"Job {job.id} is not a pretraining job. It finetunes {job.model} on {job.task}.")
     elif preset := preset_name(name) or plugin_preset(store, name):
         found = _of_preset(store, preset, jobs)
     else:

@@ -130,11 +130,12 @@ def _overlaps(search: TaskFiles, earlier: TaskFiles) -> Iterator[tuple[str, int,
     """For each split that is scored: its name, its rows, those that were trained on, and those of which a text was."""
     assert search.splits
     trained = {item for texts in earlier.inputs("train") for item in (texts, *texts)}
-    telling = trained - _on_both_sides(search)
+    common = _on_both_sides(search)
     for name in sorted(search.splits.keys() - {"train"}):
         rows = list(search.inputs(name))
         rest = [texts for texts in rows if (texts[0] if len(texts) == 1 else texts) not in trained]
-        yield name, len(rows), len(rows) - len(rest), sum(not telling.isdisjoint(texts) for texts in rest)
+        partly = sum(any(text in trained and text not in common for text in texts) for texts in rest)
+        yield name, len(rows), len(rows) - len(rest), partly
 
 
 def _on_both_sides(files: TaskFiles) -> set[str]:
